@@ -1,0 +1,1 @@
+//! Neighbours, graphs, projections, label propagation and the choice of questions.

@@ -1,0 +1,1 @@
+//! Tables and feature files as users save them, and files written whole.

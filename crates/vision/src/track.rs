@@ -1,0 +1,150 @@
+//! What a scan finds. Frames count from 0 in display order, and times are seconds from the first frame.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Eye;
+
+/// A box in fractions of one eye's displayed picture, from its top left. It may overhang the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rect {
+    pub x: f32,
+    pub y: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Rect {
+    pub fn centre(self) -> (f32, f32) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
+    pub fn contains(self, x: f32, y: f32) -> bool {
+        (self.x..=self.x + self.width).contains(&x) && (self.y..=self.y + self.height).contains(&y)
+    }
+
+    pub fn area(self) -> f32 {
+        self.width * self.height
+    }
+
+    /// The part that lies in both boxes, empty if none does.
+    pub fn intersection(self, other: Self) -> Self {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let width = ((self.x + self.width).min(other.x + other.width) - x).max(0.0);
+        let height = ((self.y + self.height).min(other.y + other.height) - y).max(0.0);
+        Self { x, y, width, height }
+    }
+
+    /// The part inside the picture.
+    pub fn clipped(self) -> Self {
+        self.intersection(Self { x: 0.0, y: 0.0, width: 1.0, height: 1.0 })
+    }
+
+    /// Intersection over union.
+    pub fn overlap(self, other: Self) -> f32 {
+        let shared = self.intersection(other).area();
+        shared / (self.area() + other.area() - shared).max(f32::MIN_POSITIVE)
+    }
+
+    /// The box `share` of the way to `other`.
+    pub fn towards(self, other: Self, share: f32) -> Self {
+        let mix = |from: f32, to: f32| from + (to - from) * share;
+        Self {
+            x: mix(self.x, other.x),
+            y: mix(self.y, other.y),
+            width: mix(self.width, other.width),
+            height: mix(self.height, other.height),
+        }
+    }
+}
+
+/// A face where the detector saw it: in the left eye, or in the right where only that eye sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub frame: u32,
+    pub rect: Rect,
+    pub eye: Eye,
+}
+
+/// A face that was described: one of its track's best and most different.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Face {
+    pub frame: u32,
+    pub rect: Rect,
+    /// From 0 (blurred, tiny or side-on) to 1.
+    pub quality: f32,
+    /// One feature vector for each eye that it was described in, left first: one or two.
+    pub views: Vec<(Eye, Vec<f32>)>,
+    /// A square JPEG, with some room round the face.
+    pub thumbnail: Vec<u8>,
+}
+
+/// One person, followed within one shot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    /// The first and last frame, both inside the track.
+    pub first: u32,
+    pub last: u32,
+    /// In frame order, never empty.
+    pub sightings: Vec<Sighting>,
+    /// Best first, never empty.
+    pub faces: Vec<Face>,
+}
+
+/// The box at `frame`: interpolated between sightings, and held before the first and after the last.
+///
+/// # Panics
+/// If there are no sightings.
+pub fn rect_at(sightings: &[Sighting], frame: u32) -> Rect {
+    let next = sightings.partition_point(|sighting| sighting.frame < frame);
+    match (next.checked_sub(1).map(|index| sightings[index]), sightings.get(next)) {
+        (Some(from), Some(to)) => {
+            from.rect.towards(to.rect, (frame - from.frame) as f32 / (to.frame - from.frame) as f32)
+        }
+        _ => sightings[next.min(sightings.len() - 1)].rect,
+    }
+}
+
+/// A small JPEG of one eye's whole picture, so that a track can be shown in its setting without the film.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Still {
+    pub frame: u32,
+    pub jpeg: Vec<u8>,
+}
+
+/// A half-open stretch of time, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub start: f64,
+    pub end: f64,
+}
+
+/// At most a minute of film, complete in itself: the unit in which a scan is saved and resumed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub first_frame: u32,
+    /// The time of each frame from `first_frame` on, increasing.
+    pub times: Vec<f64>,
+    /// When the last frame leaves the screen.
+    pub end: f64,
+    /// The frames that begin a shot.
+    pub cuts: Vec<u32>,
+    pub tracks: Vec<Track>,
+    /// Every track has a still at one of its frames.
+    pub stills: Vec<Still>,
+    /// What could not be decoded.
+    pub missing: Vec<Span>,
+}
+
+impl Segment {
+    /// Where a scan that has saved this segment goes on.
+    pub fn resume(&self) -> Resume {
+        Resume { frame: self.first_frame + self.times.len() as u32, time: self.end }
+    }
+}
+
+/// The first frame that is still to be scanned, and its time. The default is the film's start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resume {
+    pub frame: u32,
+    pub time: f64,
+}
