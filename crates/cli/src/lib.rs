@@ -1,5 +1,7 @@
 //! The `castlist` command, shared by the binary and the Python package's script.
 
+pub mod options;
+
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};

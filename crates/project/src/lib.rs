@@ -1,1 +1,35 @@
 //! The project file: films, answers, undo and names.
+//!
+//! A [`Project`] holds a snapshot of its file in memory. Results refer to tracks by their index in
+//! [`Project::tracks`], which lasts until the next edit or refresh; an [`Edit`] refers to them by
+//! [`TrackId`], which lasts until their film is scanned again.
+
+mod answers;
+mod appearances;
+mod conflicts;
+mod draft;
+mod edit;
+mod error;
+mod facts;
+mod model;
+mod names;
+mod naming;
+mod project;
+mod store;
+mod synthetic;
+mod timeline;
+
+pub use answers::LostAnswer;
+pub use appearances::{Appearance, Bridging};
+pub use conflicts::Conflict;
+pub use edit::{Edit, Listed};
+pub use error::{Error, Result};
+pub use facts::Claim;
+pub use model::{
+    Anchor, FilmId, Frames, Person, PersonId, ScannedFilm, Track, TrackFace, TrackId, counted, moment,
+};
+pub use names::{Ask, Names, Question, Role, Verdict, Who};
+pub use project::Project;
+pub use store::FORMAT_VERSION;
+pub use store::history::Step;
+pub use synthetic::Synthetic;

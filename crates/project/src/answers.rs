@@ -1,0 +1,167 @@
+//! Laying the stored facts onto the tracks of the present scan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use castlist_tables::name_key;
+use castlist_vision::{Eye, Sighting};
+
+use crate::facts::{Fact, FactId};
+use crate::timeline::{Hit, Timeline};
+use crate::{Anchor, Claim, Error, Frames, Person, PersonId, Project, Result, Track, TrackFace, TrackId};
+
+/// A drawn box is shown this long before and after its frame, within the shot.
+const DRAWN_SECONDS: f64 = 0.5;
+
+/// An answer that has met its face, or both of them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placed {
+    pub fact: FactId,
+    pub claim: Claim,
+    pub track: usize,
+    pub other: Option<usize>,
+}
+
+/// An answer that meets no face of the present scan. It is kept, and applies again as soon as it does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LostAnswer {
+    pub id: i64,
+    pub at: Anchor,
+    pub claim: Claim,
+}
+
+#[derive(Default)]
+pub(crate) struct Answers {
+    /// By id.
+    pub people: Vec<Person>,
+    pub by_name: HashMap<String, PersonId>,
+    /// Oldest first.
+    pub placed: Vec<Placed>,
+    pub lost: Vec<LostAnswer>,
+    pub portraits: Vec<(i64, PersonId)>,
+    pub method: Option<String>,
+}
+
+/// The facts that change the tracks themselves: splits and drawn boxes.
+pub(crate) fn shaping(facts: &BTreeMap<FactId, Fact>) -> Vec<(Anchor, Claim)> {
+    let shapes = facts.values().filter_map(|fact| match *fact {
+        Fact::Answer { at, claim: claim @ (Claim::Split | Claim::Drawn(_)) } => Some((at, claim)),
+        _ => None,
+    });
+    shapes.collect()
+}
+
+fn piece(track: &Track, frames: &Frames, first: u32, last: u32) -> Track {
+    let within = |frame: u32| (first..=last).contains(&frame);
+    let mut sightings: Arc<[_]> = track.sightings.iter().filter(|seen| within(seen.frame)).copied().collect();
+    if sightings.is_empty() {
+        sightings = [first, last]
+            .map(|frame| Sighting { frame, rect: track.rect_at(frame), eye: track.eye_at(frame) })
+            .into();
+    }
+    Track {
+        id: TrackId(track.id.0 + u64::from(first - track.first)),
+        film: track.film,
+        first,
+        last,
+        start: frames.time(first),
+        end: frames.time(last + 1),
+        sightings,
+        faces: track.faces.iter().filter(|face| within(face.frame)).copied().collect(),
+    }
+}
+
+fn drawn_track(sample: i64, at: Anchor, frames: &Frames) -> Track {
+    let frame = frames.frame_at(at.time);
+    let (first, last) = frames.around(frame, DRAWN_SECONDS).into_inner();
+    Track {
+        id: TrackId::drawn(sample),
+        film: at.film,
+        first,
+        last,
+        start: frames.time(first),
+        end: frames.time(last + 1),
+        sightings: [Sighting { frame, rect: at.rect, eye: Eye::Left }].into(),
+        faces: [TrackFace { frame, rect: at.rect, quality: 0.0, eyes: [true, false], slot: 0 }].into(),
+    }
+}
+
+impl Project {
+    fn meet(&self, timeline: &Timeline, anchor: Anchor) -> Result<Option<Hit>> {
+        match self.frames(anchor.film) {
+            Ok(frames) => Ok(timeline.at_anchor(frames, anchor)),
+            Err(Error::NotFound(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The scanned tracks, cut at the user's splits, and with the drawn boxes that no scan has found since.
+    pub(crate) fn shape(&self, shapes: &[(Anchor, Claim)]) -> Result<Arc<Timeline>> {
+        if shapes.is_empty() {
+            return Ok(Arc::clone(&self.scanned));
+        }
+        let mut splits: HashMap<usize, Vec<u32>> = HashMap::new();
+        let mut tracks = Vec::with_capacity(self.scanned.tracks.len() + shapes.len());
+        for &(at, claim) in shapes {
+            let Ok(frames) = self.frames(at.film) else { continue };
+            let frame = frames.frame_at(at.time);
+            match (claim, self.meet(&self.scanned, at)?.filter(|hit| hit.frame == frame)) {
+                (Claim::Split, Some(hit)) => splits.entry(hit.track).or_default().push(frame),
+                (Claim::Drawn(sample), None) if at.time < frames.end => {
+                    tracks.push(drawn_track(sample, at, frames))
+                }
+                _ => {}
+            }
+        }
+        for (index, track) in self.scanned.tracks.iter().enumerate() {
+            let Some(mut bounds) = splits.remove(&index) else {
+                tracks.push(track.clone());
+                continue;
+            };
+            bounds.extend([track.first, track.last + 1]);
+            bounds.sort_unstable();
+            bounds.dedup();
+            let frames = self.frames(track.film)?;
+            tracks.extend(bounds.windows(2).map(|pair| piece(track, frames, pair[0], pair[1] - 1)));
+        }
+        Ok(Arc::new(Timeline::new(tracks)))
+    }
+
+    pub(crate) fn place_answers(&self) -> Result<Answers> {
+        let mut answers = Answers::default();
+        for (&id, fact) in &self.facts {
+            match *fact {
+                Fact::Person(ref person) => {
+                    answers.by_name.insert(name_key(&person.name), person.id);
+                    answers.people.push(person.clone());
+                }
+                Fact::Portrait { sample, person } => answers.portraits.push((sample, person)),
+                Fact::Method(ref method) => answers.method = Some(method.clone()),
+                Fact::Answer { at, claim } => {
+                    let track_at =
+                        |anchor| Ok::<_, Error>(self.meet(&self.timeline, anchor)?.map(|hit| hit.track));
+                    match (track_at(at)?, claim.other().map(track_at).transpose()?) {
+                        (Some(track), other @ (None | Some(Some(_)))) => {
+                            answers.placed.push(Placed { fact: id, claim, track, other: other.flatten() })
+                        }
+                        _ if claim == Claim::Skipped => {}
+                        _ => answers.lost.push(LostAnswer { id, at, claim }),
+                    }
+                }
+            }
+        }
+        answers.people.sort_by_key(|person| person.id);
+        Ok(answers)
+    }
+
+    /// Where to store an answer about `track`: at `wanted`, unless another track hides it there.
+    pub(crate) fn anchor(&self, index: usize, wanted: u32) -> Result<Anchor> {
+        let track = &self.tracks()[index];
+        let frames = self.frames(track.film)?;
+        let at = |frame| Anchor { film: track.film, time: frames.time(frame), rect: track.rect_at(frame) };
+        let mut anchors = std::iter::once(wanted).chain(track.first..=track.last).map(at);
+        let meets_it =
+            |anchor: &Anchor| self.timeline.at_anchor(frames, *anchor).is_some_and(|hit| hit.track == index);
+        Ok(anchors.find(meets_it).unwrap_or(at(wanted)))
+    }
+}

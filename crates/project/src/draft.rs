@@ -1,0 +1,169 @@
+//! An edit in the making: the facts that it will add and remove.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use castlist_tables::{name_key, tidy_name};
+
+use crate::answers::Placed;
+use crate::facts::{Fact, FactId};
+use crate::store::{Counter, history};
+use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step};
+
+const MAX_NAME_CHARACTERS: usize = 200;
+
+pub(crate) struct Draft<'a> {
+    pub project: &'a Project,
+    added: Vec<Fact>,
+    removed: BTreeSet<FactId>,
+    new_people: HashMap<String, PersonId>,
+    /// The answers about each track, as the first face or the second.
+    about: HashMap<usize, Vec<Placed>>,
+    /// Each person's own fact.
+    records: HashMap<PersonId, FactId>,
+}
+
+/// The name as it will be stored.
+pub(crate) fn checked_name(name: &str) -> Result<String> {
+    let name = tidy_name(name);
+    match name.chars().count() {
+        0 => Err(Error::Invalid("a name cannot be empty".into())),
+        1..=MAX_NAME_CHARACTERS => Ok(name),
+        length => {
+            Err(Error::Invalid(format!("a name has at most {MAX_NAME_CHARACTERS} characters, not {length}")))
+        }
+    }
+}
+
+impl Project {
+    /// Makes one undoable edit of what `plan` adds and removes; `plan` returns its description.
+    pub(crate) fn edit(&mut self, plan: impl FnOnce(&mut Draft) -> Result<String>) -> Result<Option<Step>> {
+        let recorded = self.write(|project| {
+            let mut draft = Draft::new(project);
+            let description = plan(&mut draft)?;
+            let Draft { added, removed, .. } = draft;
+            if added.is_empty() && removed.is_empty() {
+                return Ok(None);
+            }
+            let (step, ids) = history::record(&project.db(), description, &added, &removed)?;
+            Ok(Some((step, ids.into_iter().zip(added), removed)))
+        })?;
+        let Some((step, added, removed)) = recorded else { return Ok(None) };
+        self.take_in(|facts| {
+            facts.retain(|id, _| !removed.contains(id));
+            facts.extend(added);
+        })?;
+        Ok(Some(step))
+    }
+}
+
+impl<'a> Draft<'a> {
+    fn new(project: &'a Project) -> Self {
+        let mut about: HashMap<usize, Vec<Placed>> = HashMap::new();
+        for placed in &project.answers.placed {
+            for track in std::iter::once(placed.track).chain(placed.other) {
+                about.entry(track).or_default().push(*placed);
+            }
+        }
+        let records = project.facts.iter().filter_map(|(&id, fact)| match fact {
+            Fact::Person(person) => Some((person.id, id)),
+            _ => None,
+        });
+        let (added, removed, new_people) = Default::default();
+        Self { project, added, removed, new_people, about, records: records.collect() }
+    }
+
+    pub fn add(&mut self, fact: Fact) {
+        self.added.push(fact);
+    }
+
+    pub fn remove(&mut self, fact: FactId) {
+        self.removed.insert(fact);
+    }
+
+    pub fn about(&self, track: usize) -> impl Iterator<Item = &Placed> {
+        self.about.get(&track).into_iter().flatten().filter(|placed| !self.removed.contains(&placed.fact))
+    }
+
+    /// Removes those answers about `track` that `unwanted` picks.
+    pub fn retract(&mut self, track: usize, unwanted: impl Fn(&Placed) -> bool) {
+        let facts: Vec<_> =
+            self.about(track).filter(|placed| unwanted(placed)).map(|placed| placed.fact).collect();
+        self.removed.extend(facts);
+    }
+
+    /// The person of that name, who is added if there is none.
+    pub fn person(&mut self, name: &str) -> Result<PersonId> {
+        self.person_with(name, "", "")
+    }
+
+    /// As [`Self::person`]; the note and identifier are for a person who is added.
+    pub fn person_with(&mut self, name: &str, note: &str, identifier: &str) -> Result<PersonId> {
+        let name = checked_name(name)?;
+        let key = name_key(&name);
+        if let Some(&id) = self.project.answers.by_name.get(&key).or(self.new_people.get(&key)) {
+            return Ok(id);
+        }
+        let id = PersonId(Counter::People.advance(&self.project.db())? as u32);
+        self.new_people.insert(key, id);
+        self.add(Fact::Person(Person { id, name, note: note.into(), identifier: identifier.into() }));
+        Ok(id)
+    }
+
+    /// Stores a person's new name, note or identifier.
+    pub fn update(&mut self, person: Person) -> Result<()> {
+        if *self.project.person(person.id)? != person && self.removed.insert(self.records[&person.id]) {
+            self.add(Fact::Person(person));
+        }
+        Ok(())
+    }
+
+    pub fn best_anchor(&self, track: usize) -> Result<Anchor> {
+        self.project.anchor(track, self.project.tracks()[track].best_frame())
+    }
+
+    /// Says something of one face, at `frame` or its best, in place of earlier answers that say otherwise.
+    pub fn claim(&mut self, track: usize, frame: Option<u32>, claim: Claim) -> Result<()> {
+        self.retract(track, |earlier| match (claim, earlier.claim) {
+            (Claim::Is(now), Claim::Is(then)) => now != then,
+            (Claim::Is(now), Claim::IsNot(then)) | (Claim::IsNot(now), Claim::Is(then)) => now == then,
+            (Claim::Is(_), Claim::Ignore) | (Claim::Ignore, Claim::Is(_)) => true,
+            _ => false,
+        });
+        if !self.about(track).any(|earlier| earlier.claim == claim) {
+            let at =
+                frame.map_or_else(|| self.best_anchor(track), |frame| self.project.anchor(track, frame))?;
+            self.add(Fact::Answer { at, claim });
+        }
+        Ok(())
+    }
+
+    /// Says that two faces are one person, or two, in place of an earlier answer on the pair.
+    pub fn link(&mut self, first: usize, second: usize, same: bool) -> Result<()> {
+        let (one, other) = (&self.project.tracks()[first], &self.project.tracks()[second]);
+        let on_pair = |placed: &Placed| {
+            placed.other.is_some() && (placed.track == first || placed.other == Some(first))
+        };
+        self.retract(second, |placed| on_pair(placed) && matches!(placed.claim, Claim::Same(_)) != same);
+        if self.about(second).any(on_pair) {
+            return Ok(());
+        }
+        // Faces that share the screen are anchored where they do, which stays true if their tracks are split.
+        let shared =
+            one.overlaps(other).then(|| one.first.max(other.first).midpoint(one.last.min(other.last)));
+        let at = self.project.anchor(first, shared.unwrap_or(one.best_frame()))?;
+        let there = self.project.anchor(second, shared.unwrap_or(other.best_frame()))?;
+        self.add(Fact::Answer { at, claim: if same { Claim::Same(there) } else { Claim::Different(there) } });
+        Ok(())
+    }
+
+    /// Removes the links that tie any of `tracks` to a track outside them.
+    pub fn untie(&mut self, tracks: &[usize]) {
+        let inside: HashSet<_> = tracks.iter().collect();
+        for &track in tracks {
+            self.retract(track, |placed| {
+                let leaves = placed.other.iter().chain([&placed.track]).any(|end| !inside.contains(end));
+                leaves && matches!(placed.claim, Claim::Same(_))
+            });
+        }
+    }
+}

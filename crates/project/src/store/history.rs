@@ -1,0 +1,87 @@
+//! Edits and the facts that they add and remove.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rusqlite::{Connection, OptionalExtension};
+use serde::Serialize;
+
+use super::{Counter, from_json, to_json};
+use crate::Result;
+use crate::facts::{Fact, FactId};
+
+/// One edit in the project's history.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Step {
+    pub id: i64,
+    /// Such as "name 3 tracks Ada".
+    pub description: String,
+    pub undone: bool,
+}
+
+fn step(row: &rusqlite::Row) -> rusqlite::Result<Step> {
+    Ok(Step { id: row.get(0)?, description: row.get(1)?, undone: row.get(2)? })
+}
+
+/// The newest `count` edits, newest first.
+pub(crate) fn steps(db: &Connection, count: usize) -> Result<Vec<Step>> {
+    let mut query =
+        db.prepare_cached("SELECT id, description, undone FROM edits ORDER BY id DESC LIMIT ?")?;
+    Ok(query.query_map([i64::try_from(count).unwrap_or(-1)], step)?.collect::<Result<_, _>>()?)
+}
+
+/// The edit that an undo, or else a redo, would act on.
+pub(crate) fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
+    let sql = match undo {
+        true => "SELECT id, description, undone FROM edits WHERE NOT undone ORDER BY id DESC LIMIT 1",
+        false => "SELECT id, description, undone FROM edits WHERE undone ORDER BY id LIMIT 1",
+    };
+    Ok(db.prepare_cached(sql)?.query_row([], step).optional()?)
+}
+
+pub(crate) fn set_undone(db: &Connection, id: i64, undone: bool) -> Result<()> {
+    db.execute("UPDATE edits SET undone = ? WHERE id = ?", (undone, id))?;
+    Counter::Edits.advance(db)?;
+    Ok(())
+}
+
+fn read_facts(db: &Connection, sql: &str) -> Result<BTreeMap<FactId, Fact>> {
+    let mut query = db.prepare_cached(sql)?;
+    query.query_and_then([], |row| Ok((row.get(0)?, from_json(&row.get::<_, String>(1)?)?)))?.collect()
+}
+
+/// The facts in force.
+pub(crate) fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
+    read_facts(
+        db,
+        "WITH undone AS (SELECT id FROM edits WHERE undone)
+         SELECT id, body FROM facts WHERE added_by NOT IN undone AND (removed_by IS NULL OR removed_by IN undone)",
+    )
+}
+
+/// Stores an edit, which ends the chance to redo, and returns it with the ids of the `added` facts.
+pub(crate) fn record(
+    db: &Connection,
+    description: String,
+    added: &[Fact],
+    removed: &BTreeSet<FactId>,
+) -> Result<(Step, Vec<FactId>)> {
+    let dropped =
+        read_facts(db, "SELECT id, body FROM facts WHERE added_by IN (SELECT id FROM edits WHERE undone)")?;
+    db.execute("DELETE FROM edits WHERE undone", [])?;
+    if dropped.values().any(|fact| fact.sample().is_some()) {
+        let kept = read_facts(db, "SELECT id, body FROM facts")?;
+        let used: BTreeSet<_> = kept.values().chain(added).filter_map(Fact::sample).collect();
+        for sample in dropped.values().filter_map(Fact::sample).filter(|sample| !used.contains(sample)) {
+            super::samples::delete(db, sample)?;
+        }
+    }
+    let id = db.prepare_cached("INSERT INTO edits (description) VALUES (?)")?.insert([&description])?;
+    let mut remove = db.prepare_cached("UPDATE facts SET removed_by = ? WHERE id = ?")?;
+    for fact in removed {
+        remove.execute([id, *fact])?;
+    }
+    let mut add = db.prepare_cached("INSERT INTO facts (body, added_by) VALUES (?, ?)")?;
+    let ids = added.iter().map(|fact| Ok(add.insert((to_json(fact)?, id))?)).collect::<Result<_>>()?;
+    Counter::Edits.advance(db)?;
+    Ok((Step { id, description, undone: false }, ids))
+}
