@@ -1,0 +1,52 @@
+"""Renders a short stereo film, names its cast from one portrait each, and prints the true accuracy."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from demo.film import CREDIT, render
+from demo.score import score
+from demo.wheels import CACHE
+
+
+def castlist(*args: str | Path) -> None:
+    print(f"\n$ castlist {shlex.join(map(str, args))}", flush=True)
+    if status := subprocess.run([os.environ.get("CASTLIST", "castlist"), *args], check=False).returncode:
+        sys.exit(status)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="./run demo",
+        description=__doc__,
+        epilog="Other options, such as --models DIR, go to castlist scan.",
+    )
+    parser.add_argument(
+        "--folder", type=Path, help="where to put the film and its project (default: .cache/demo)"
+    )
+    args, scan_options = parser.parse_known_args()
+    folder = args.folder or CACHE / "demo"
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+
+    print(f"Rendering a stereo film of four people and two strangers.\n{CREDIT}", flush=True)
+    try:
+        demo = render(folder)
+    except OSError as error:
+        sys.exit(f"castlist: cannot make the demo: {error}")
+    project, faces = folder / "demo.castlist", folder / "faces.csv"
+    for earlier in folder.glob("demo.castlist*"):
+        earlier.unlink()
+    castlist("scan", demo.film, "--portraits", demo.portraits, "--project", project, *scan_options)
+    castlist("export", "--project", project, "--format", "faces", "--output", faces)
+
+    result = score(demo.truth, faces)
+    print(
+        "\nAgainst the film's truth, frame by frame:\n"
+        f"  the cast's faces: {result.right:.1%} named right, {result.wrong:.1%} named wrong\n"
+        f"  strangers' faces: {result.strangers_named:.1%} given a name\n"
+        f"\nSee it for yourself: ./run review --project {shlex.quote(str(project))}"
+    )
