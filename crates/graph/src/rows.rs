@@ -177,6 +177,12 @@ impl Matrix {
     }
 }
 
+/// Runs `work` with the widest vector instructions that this processor has. They reach only inlined code.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
 /// Sums `term` over two rows in independent lanes, which the compiler turns into vector code.
 #[inline(always)]
 fn sum_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {

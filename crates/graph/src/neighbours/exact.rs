@@ -2,39 +2,49 @@
 
 use rayon::prelude::*;
 
+use super::batch::{Batch, Scratch, Task, hide_slots};
+use super::estimate::{Estimator, GROUP, lay_out};
 use super::{Candidates, Neighbours};
-use crate::rows::squared_distance;
-use crate::{Result, Rows, interrupt};
+use crate::{Result, Rows};
 
+const BATCH: usize = 64;
+
+/// Without `candidates`, the queries are not the rows, and any row may be a neighbour.
 pub fn search(queries: Rows, rows: Rows, k: usize, candidates: Option<Candidates>) -> Result<Neighbours> {
-    let k = k.min(rows.len());
-    let lists = queries.par_iter().enumerate().map(|(query, values)| {
-        interrupt::check()?;
-        let allowed = |&row: &usize| match candidates {
-            None => true,
-            Some(_) if row == query => false,
-            Some(Candidates::All) => true,
-            Some(Candidates::Band { reach }) => row.abs_diff(query) <= reach,
-            Some(Candidates::AnchoredBand { reach, anchors }) => {
-                row.abs_diff(query) <= reach || anchors.contains(&row)
-            }
-        };
-        let mut best: Vec<(f32, u32)> = Vec::with_capacity(k + 1);
-        for row in (0..rows.len()).filter(allowed) {
-            let distance = squared_distance(values, rows.row(row));
-            if best.len() < k || distance < best[k - 1].0 {
-                best.insert(best.partition_point(|other| other.0 <= distance), (distance, row as u32));
-                best.truncate(k);
+    let (reach, mut anchors) = match candidates {
+        None | Some(Candidates::All) => (usize::MAX, Vec::new()),
+        Some(Candidates::Band { reach }) => (reach, Vec::new()),
+        Some(Candidates::AnchoredBand { reach, anchors }) => (reach, anchors.to_vec()),
+    };
+    anchors.sort_unstable();
+    anchors.dedup();
+    let band =
+        |row: usize| row.saturating_sub(reach)..row.saturating_add(reach).saturating_add(1).min(rows.len());
+
+    let mut slots = Vec::new();
+    lay_out(&mut slots, 0..rows.len() as u32);
+    let anchor_slots = lay_out(&mut slots, anchors.iter().map(|&row| row as u32));
+    let task = Task { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: 1.0 };
+    let hide_outside_band = |query: usize, first: usize, scores: &mut [f32]| {
+        if candidates.is_some() {
+            for hidden in [0..band(query).start, query..query + 1, band(query).end..usize::MAX] {
+                hide_slots(hidden, first, scores);
             }
         }
-        Ok(best)
+    };
+    let hide_anchors_in_band = |query: usize, first: usize, scores: &mut [f32]| {
+        let slot_of = |row: usize| anchor_slots.start + anchors.partition_point(|&anchor| anchor < row);
+        hide_slots(slot_of(band(query).start)..slot_of(band(query).end), first, scores);
+    };
+
+    let order: Vec<u32> = (0..queries.len() as u32).collect();
+    let everyone: Vec<usize> = (0..BATCH).collect();
+    let lists = order.par_chunks(BATCH).map_init(Scratch::default, |scratch, members| {
+        let (start, end) = (band(members[0] as usize).start, band(members[members.len() - 1] as usize).end);
+        let (mut batch, which) = (Batch::new(task, members), &everyone[..members.len()]);
+        batch.visit(which, start / GROUP * GROUP..end.next_multiple_of(GROUP), hide_outside_band, scratch)?;
+        batch.visit(which, anchor_slots.clone(), hide_anchors_in_band, scratch)?;
+        Ok((members, batch.best))
     });
-    let mut found = Neighbours { k, ..Neighbours::default() };
-    for mut list in lists.collect::<Result<Vec<_>>>()? {
-        found.counts.push(list.len() as u32);
-        list.resize(k, (0.0, 0));
-        found.squared_distances.extend(list.iter().map(|entry| entry.0));
-        found.indices.extend(list.iter().map(|entry| entry.1));
-    }
-    Ok(found)
+    Ok(Neighbours::gather(queries.len(), k, lists.collect::<Result<_>>()?))
 }

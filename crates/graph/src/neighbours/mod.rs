@@ -1,10 +1,24 @@
 //! The one neighbour search: each row's nearest rows by Euclidean distance.
 
+mod batch;
+#[cfg(target_arch = "x86_64")]
+mod bytes;
+mod cells;
+mod estimate;
 mod exact;
+#[cfg(test)]
+mod tests;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::batch::{Entry, VACANT, distance_of};
 use crate::{Error, Result, Rows};
+
+/// [`Search::Auto`] is exact up to this many rows.
+pub const EXACT_ROWS: usize = 20_000;
+/// Squared distances between larger values would not fit an `f32`.
+const LARGEST_VALUE: f32 = 1e15;
 
 /// Which rows may be a row's neighbours. A row is never its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +56,23 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
+    /// Joins the lists of batches, each with the queries that it answers.
+    fn gather(queries: usize, k: usize, batches: Vec<(&[u32], Vec<Entry>)>) -> Self {
+        let (indices, squared_distances) = (vec![0; queries * k], vec![0.0; queries * k]);
+        let mut found = Self { k, counts: vec![0; queries], indices, squared_distances };
+        for (members, entries) in batches {
+            for (&query, entries) in members.iter().zip(entries.chunks_exact(k)) {
+                let query = query as usize;
+                for (rank, &entry) in entries.iter().take_while(|&&entry| entry != VACANT).enumerate() {
+                    found.indices[query * k + rank] = entry as u32;
+                    found.squared_distances[query * k + rank] = distance_of(entry);
+                    found.counts[query] += 1;
+                }
+            }
+        }
+        found
+    }
+
     pub fn len(&self) -> usize {
         self.counts.len()
     }
@@ -84,19 +115,36 @@ impl Search {
         {
             return Err(Error::NoSuchRow { what: "an anchor", row, rows: rows.len() });
         }
+        let k = k.min(rows.len().saturating_sub(1)).max(1);
+        if candidates == Candidates::All && self.approximates(rows, rows) {
+            return cells::search(rows, rows, k, true);
+        }
         exact::search(rows, rows, k, Some(candidates))
     }
 
     pub fn nearest_to(self, queries: Rows, rows: Rows, k: usize) -> Result<Neighbours> {
         check(rows, k)?;
-        queries.check_finite()?;
+        check(queries, k)?;
         if queries.width() != rows.width() {
             let (new, known) = (queries.width(), rows.width());
             return Err(Error::Input(format!(
                 "the new rows have {new} columns, but the known rows have {known}"
             )));
         }
+        let k = k.min(rows.len()).max(1);
+        if self.approximates(queries, rows) {
+            return cells::search(queries, rows, k, false);
+        }
         exact::search(queries, rows, k, None)
+    }
+
+    fn approximates(self, queries: Rows, rows: Rows) -> bool {
+        match self {
+            // A few queries would not repay the sorting of the rows into cells.
+            Self::Auto => rows.len() > EXACT_ROWS && queries.len() > 4 * rows.len().isqrt().max(1000),
+            Self::Exact => false,
+            Self::Approximate => !rows.is_empty(),
+        }
     }
 }
 
@@ -104,5 +152,11 @@ fn check(rows: Rows, k: usize) -> Result<()> {
     if k == 0 {
         return Err(Error::parameter("k", "at least 1", k));
     }
-    rows.check_finite()
+    let too_large =
+        |values: &[f32]| !values.iter().fold(true, |fits, value| fits & (value.abs() <= LARGEST_VALUE));
+    if rows.values().par_chunks(1 << 16).any(too_large) {
+        rows.check_finite()?;
+        return Err(Error::Input(format!("features must lie within ±{LARGEST_VALUE:e}: scale them down")));
+    }
+    Ok(())
 }

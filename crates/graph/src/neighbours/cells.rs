@@ -1,0 +1,143 @@
+//! Approximate search: rows are sorted into cells by k-means, and a query visits only its nearest cells.
+//!
+//! How many it visits is measured on each input, against exact answers for a sample of the queries.
+
+use rand::SeedableRng;
+use rand::seq::index;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use super::batch::{Batch, Scratch, Task, VACANT, hide_slots};
+use super::estimate::{EMPTY, Estimator, lay_out};
+use super::{Neighbours, exact};
+use crate::rows::{add_scaled, squared_distance};
+use crate::{Matrix, Result, Rows};
+
+/// The share of true neighbours that the search aims to find.
+const RECALL: f32 = 0.95;
+/// Rows with no structure would need most cells; past this many, recall gives way to time.
+const MOST_VISITS: usize = 64;
+/// Rounding errors add up like noise, and stay far below their bound.
+const CAUTION: f32 = 0.1;
+const BATCH: usize = 2048;
+
+pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Result<Neighbours> {
+    let centres = fit_centres(rows, rows.len().isqrt())?;
+    let homes = nearest_centres(rows, centres.view())?;
+    let residents = sort_into(&homes, centres.len());
+    let mut slots = Vec::new();
+    let cells: Vec<_> = residents.iter().map(|rows| lay_out(&mut slots, rows.iter().copied())).collect();
+    let mut slot_of = vec![0; rows.len()];
+    slots
+        .iter()
+        .enumerate()
+        .filter(|(_, row)| **row != EMPTY)
+        .for_each(|(slot, &row)| slot_of[row as usize] = slot);
+    let hide = |query: usize, first: usize, scores: &mut [f32]| {
+        if among_themselves {
+            hide_slots(slot_of[query]..slot_of[query] + 1, first, scores);
+        }
+    };
+    let task = Task { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: CAUTION };
+    let all_slots = 0..task.estimator.slots.len();
+
+    let visits = measure_visits(task, centres.view(), &homes, hide)?;
+    let centre_estimator = in_order(centres.view());
+    let choice = Task { rows: centres.view(), estimator: &centre_estimator, k: visits, ..task };
+    let by_home = match among_themselves {
+        true => residents,
+        false => sort_into(&nearest_centres(queries, centres.view())?, centres.len()),
+    };
+    let batches: Vec<&[u32]> = by_home.iter().flat_map(|members| members.chunks(BATCH)).collect();
+    let lists = batches.into_par_iter().map_init(Scratch::default, |scratch, members| {
+        let everyone: Vec<usize> = (0..members.len()).collect();
+        let mut chosen = Batch::new(choice, members);
+        chosen.visit(&everyone, 0..centre_estimator.slots.len(), |_, _, _| (), scratch)?;
+        let mut visitors = vec![Vec::new(); cells.len()];
+        for (at, &entry) in chosen.best.iter().enumerate().filter(|(_, entry)| **entry != VACANT) {
+            visitors[entry as u32 as usize].push(at / visits);
+        }
+        // The most wanted cells come first: what is found there rules out most of the rest.
+        let mut order: Vec<usize> = (0..cells.len()).filter(|&cell| !visitors[cell].is_empty()).collect();
+        order.sort_by_key(|&cell| {
+            (cell != chosen.best[0] as u32 as usize, std::cmp::Reverse(visitors[cell].len()))
+        });
+        let mut batch = Batch::new(task, members);
+        for cell in order {
+            batch.visit(&visitors[cell], cells[cell].clone(), hide, scratch)?;
+        }
+        // A query whose cells hold too few rows starts again, with all rows.
+        let short: Vec<usize> =
+            everyone.into_iter().filter(|member| batch.best[member * k + k - 1] == VACANT).collect();
+        if !short.is_empty() {
+            short.iter().for_each(|member| batch.best[member * k..][..k].fill(VACANT));
+            batch.visit(&short, all_slots.clone(), hide, scratch)?;
+        }
+        Ok((members, batch.best))
+    });
+    Ok(Neighbours::gather(queries.len(), k, lists.collect::<Result<_>>()?))
+}
+
+fn in_order(rows: Rows) -> Estimator {
+    let mut slots = Vec::new();
+    lay_out(&mut slots, 0..rows.len() as u32);
+    Estimator::new(rows, slots)
+}
+
+fn sample(from: usize, count: usize) -> impl Iterator<Item = usize> {
+    index::sample(&mut ChaCha8Rng::seed_from_u64(0), from, count.min(from)).into_iter()
+}
+
+fn nearest_centres(rows: Rows, centres: Rows) -> Result<Vec<u32>> {
+    Ok(exact::search(rows, centres, 1, None)?.indices)
+}
+
+fn sort_into(homes: &[u32], cells: usize) -> Vec<Vec<u32>> {
+    let mut members = vec![Vec::new(); cells];
+    homes.iter().enumerate().for_each(|(row, &home)| members[home as usize].push(row as u32));
+    members
+}
+
+fn fit_centres(rows: Rows, count: usize) -> Result<Matrix> {
+    let training = rows.select(sample(rows.len(), 48 * count));
+    let mut centres = training.view().slice(0..count).to_matrix();
+    for _ in 0..5 {
+        let members = sort_into(&nearest_centres(training.view(), centres.view())?, count);
+        centres.par_iter_mut().zip(members).filter(|(_, members)| !members.is_empty()).for_each(
+            |(centre, members)| {
+                centre.fill(0.0);
+                let share = (members.len() as f32).recip();
+                members.iter().for_each(|&row| add_scaled(centre, share, training.row(row as usize)));
+            },
+        );
+    }
+    Ok(centres)
+}
+
+/// How many cells a query must visit to find [`RECALL`] of its neighbours.
+fn measure_visits(
+    task: Task,
+    centres: Rows,
+    homes: &[u32],
+    hide: impl Fn(usize, usize, &mut [f32]) + Copy + Sync,
+) -> Result<usize> {
+    let trial: Vec<u32> = sample(task.queries.len(), 512).map(|query| query as u32).collect();
+    let ranks = trial.par_chunks(128).map(|members| {
+        let (mut batch, everyone) = (Batch::new(task, members), Vec::from_iter(0..members.len()));
+        batch.visit(&everyone, 0..task.estimator.slots.len(), hide, &mut Scratch::default())?;
+        let mut ranks = Vec::new();
+        for (&query, best) in members.iter().zip(batch.best.chunks(task.k)) {
+            let query = task.queries.row(query as usize);
+            let distances: Vec<f32> = centres.iter().map(|centre| squared_distance(query, centre)).collect();
+            for &entry in best.iter().filter(|&&entry| entry != VACANT) {
+                let own = distances[homes[entry as u32 as usize] as usize];
+                ranks.push(distances.iter().filter(|&&other| other < own).count());
+            }
+        }
+        Ok(ranks)
+    });
+    let mut ranks = ranks.collect::<Result<Vec<_>>>()?.concat();
+    ranks.sort_unstable();
+    let needed = ranks.get((ranks.len() as f32 * RECALL) as usize).map_or(1, |rank| rank + 1);
+    Ok(needed.clamp(2, MOST_VISITS).min(centres.len()))
+}

@@ -1,0 +1,99 @@
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::Matrix;
+use crate::rows::squared_distance;
+
+/// Rows round `people` centres, with values on a grid so that distances tie.
+fn clustered(rows: usize, width: usize, people: usize, seed: u64) -> Matrix {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let centres = Matrix::from_fn(people, width, |_, _| random.random_range(-8..=8) as f32);
+    Matrix::from_fn(rows, width, |row, column| {
+        centres.row(row % people)[column] + random.random_range(-6..=6) as f32
+    })
+}
+
+fn by_sorting(query: &[f32], rows: Rows, k: usize, allowed: impl Fn(usize) -> bool) -> Vec<(usize, f32)> {
+    let candidates = (0..rows.len()).filter(|&row| allowed(row));
+    let mut all: Vec<_> = candidates.map(|row| (row, squared_distance(query, rows.row(row)))).collect();
+    all.sort_by(|a, b| a.1.total_cmp(&b.1));
+    all.truncate(k);
+    all
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn exact_search_equals_sorting(
+        count in 0usize..200, width in 1usize..70, k in 1usize..40, reach in 0usize..90, seed: u64,
+        (offset, scale) in prop::sample::select(vec![(0.0, 1.0), (1e5, 1.0), (0.0, 1e-9), (0.0, 1e9), (3.0, 0.0)]),
+    ) {
+        let mut matrix = clustered(count, width, 5, seed);
+        matrix.values_mut().iter_mut().for_each(|value| *value = offset + scale * *value);
+        let (rows, anchors) = (matrix.view(), Vec::from_iter((0..count).rev().step_by(7)));
+        let all = nearest(rows, k, Candidates::All).unwrap();
+        let band = nearest(rows, k, Candidates::Band { reach }).unwrap();
+        let anchored = nearest(rows, k, Candidates::AnchoredBand { reach, anchors: &anchors }).unwrap();
+        let half = rows.slice(0..count / 2);
+        let queried = nearest_to(rows, half, k).unwrap();
+        for (row, values) in rows.iter().enumerate() {
+            let near = |other: usize| other.abs_diff(row) <= reach;
+            prop_assert_eq!(Vec::from_iter(all.of(row)), by_sorting(values, rows, k, |other| other != row));
+            prop_assert_eq!(Vec::from_iter(band.of(row)), by_sorting(values, rows, k, |other| other != row && near(other)));
+            let allowed = |other| other != row && (near(other) || anchors.contains(&other));
+            prop_assert_eq!(Vec::from_iter(anchored.of(row)), by_sorting(values, rows, k, allowed));
+            prop_assert_eq!(Vec::from_iter(queried.of(row)), by_sorting(values, half, k, |_| true));
+        }
+    }
+}
+
+#[test]
+fn exact_search_spans_many_rows_and_a_far_outlier() {
+    for outlier in [1.0, 1e3] {
+        let mut matrix = clustered(12_000, 32, 50, 2);
+        matrix.row_mut(77).iter_mut().for_each(|value| *value *= outlier);
+        let queries = matrix.view().slice(60..100);
+        let found = nearest_to(queries, matrix.view(), 10).unwrap();
+        for (query, values) in queries.iter().enumerate() {
+            assert_eq!(Vec::from_iter(found.of(query)), by_sorting(values, matrix.view(), 10, |_| true));
+        }
+    }
+}
+
+#[test]
+fn approximate_search_finds_most_neighbours() {
+    for (people, width) in [(20, 64), (400, 64), (1, 16), (1, 2)] {
+        let matrix = clustered(4000, width, people, 3);
+        let rows = matrix.view();
+        let both = |search: Search| {
+            [search.nearest(rows, 10, Candidates::All), search.nearest_to(rows.slice(0..900), rows, 10)]
+        };
+        for (exact, found) in both(Search::Exact).into_iter().zip(both(Search::Approximate)) {
+            let (exact, found) = (exact.unwrap(), found.unwrap());
+            assert!((0..found.len()).all(|row| found.indices(row).len() == 10));
+            let hits = |row| {
+                found.of(row).filter(|(_, distance)| *distance <= exact.squared_distances(row)[9]).count()
+            };
+            let recall = (0..found.len()).map(hits).sum::<usize>() as f32 / (10 * found.len()) as f32;
+            assert!(recall > 0.92, "{people} people in {width} columns: {recall}");
+        }
+    }
+}
+
+#[test]
+fn bad_input_is_refused() {
+    let rows = |values| Rows::new(values, 1).unwrap();
+    assert!(matches!(nearest(rows(&[1.0]), 0, Candidates::All), Err(Error::Parameter { name: "k", .. })));
+    assert_eq!(nearest(rows(&[1.0, f32::NAN]), 1, Candidates::All), Err(Error::NotFinite { row: 1 }));
+    assert!(matches!(nearest(rows(&[1.0, 1e30]), 1, Candidates::All), Err(Error::Input(_))));
+    let anchored = Candidates::AnchoredBand { reach: 1, anchors: &[2] };
+    assert!(matches!(nearest(rows(&[1.0, 2.0]), 1, anchored), Err(Error::NoSuchRow { row: 2, .. })));
+}
