@@ -17,6 +17,15 @@ pub struct Answers {
     pub ignored: Vec<usize>,
 }
 
+impl Answers {
+    /// Every track that an answer speaks of.
+    pub(super) fn tracks(&self) -> impl Iterator<Item = usize> + '_ {
+        let pairs = self.same.iter().chain(&self.different).chain(&self.twice).flat_map(|&(a, b)| [a, b]);
+        let classed = self.labels.iter().chain(&self.rejected).map(|&(track, _)| track);
+        pairs.chain(classed).chain(self.ignored.iter().copied())
+    }
+}
+
 /// One entry per track.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Naming {

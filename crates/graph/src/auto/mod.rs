@@ -1,75 +1,77 @@
 //! The default method. Push [`Tracks`], prepare a [`Namer`] once, then name again after every answer.
 
 mod answers;
+mod clusters;
+mod decode;
+mod graph;
+mod knob;
+mod questions;
+mod rules;
+mod scores;
+mod space;
 mod tracks;
 
 pub use answers::{Answers, Ask, Naming, Question};
 pub use tracks::{Face, Features, Tracks};
 
-use crate::rows::dot;
-use crate::{Error, Result};
+use self::clusters::Clusters;
+use self::graph::{Graph, Pairs};
+use self::knob::knob;
+use self::questions::Asker;
+use self::rules::{Rules, check_tracks};
+use self::space::{Space, quantile};
+use crate::{Matrix, Result};
 
-const ALIKE: f32 = 0.4;
+/// The space is learned from at most this many runs of consecutive tracks, which tend to share people.
+const LESSONS: usize = 8;
+const LESSON_TRACKS: usize = 500;
 
 /// All that does not depend on the answers.
 #[derive(Clone, Debug)]
 pub struct Namer {
-    tracks: Tracks,
-    together: Vec<(usize, usize)>,
+    graph: Graph,
+    clusters: Clusters,
+    seconds: Vec<f32>,
+    view_weights: Vec<f32>,
 }
 
 impl Namer {
     /// `together` lists the pairs of tracks that share a frame, and so are different people.
-    pub fn new(tracks: Tracks, together: &[(usize, usize)]) -> Result<Self> {
-        if tracks.features == Features::Pixels {
-            return Err(Error::Input("auto takes embeddings only".into()));
-        }
-        Ok(Self { tracks, together: together.to_vec() })
+    pub fn new(mut tracks: Tracks, together: &[(usize, usize)]) -> Result<Self> {
+        let count = tracks.seconds.len();
+        check_tracks("a cannot-link", together.iter().flat_map(|&(a, b)| [a, b]), count)?;
+        let view_weights = tracks.view_weights();
+        let mut vectors = tracks.take_means(&view_weights);
+        let carriers = carriers(&tracks.qualities);
+        let together = Pairs::new(count, together.iter().copied());
+        let space = learn_space(&tracks, &vectors, &carriers, &together)?;
+        space.place(&mut vectors);
+        let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
+        let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
+        Ok(Self { graph, clusters, seconds: tracks.seconds, view_weights })
     }
 
-    fn likeness(&self, first: usize, second: usize) -> f32 {
-        dot(self.tracks.means.row(first), self.tracks.means.row(second))
+    /// Each view's share in the comparison of tracks. They add up to 1.
+    pub fn view_weights(&self) -> &[f32] {
+        &self.view_weights
     }
 
     /// Answers that contradict each other are no error: labels win over links.
     pub fn name(&self, answers: &Answers) -> Result<Naming> {
-        let count = self.tracks.seconds.len();
-        let mut naming = Naming {
-            classes: vec![None; count],
-            confidences: vec![0.0; count],
-            groups: vec![None; count],
-            fits: vec![0.0; count],
-        };
-        let mut leaders: Vec<usize> = Vec::new();
-        for track in (0..count).filter(|track| !answers.ignored.contains(track)) {
-            let allowed = answers.labels.iter().filter(|&&(other, class)| {
-                !answers.rejected.contains(&(track, class)) && !self.together.contains(&(track, other))
-            });
-            let scored = allowed.map(|&(other, class)| (self.likeness(track, other), class));
-            if let Some((fit, class)) =
-                scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > ALIKE)
-            {
-                (naming.classes[track], naming.confidences[track], naming.fits[track]) =
-                    (Some(class), fit, fit);
-                continue;
-            }
-            naming.groups[track] =
-                leaders.iter().position(|&leader| self.likeness(track, leader) > ALIKE).or_else(|| {
-                    leaders.push(track);
-                    Some(leaders.len() - 1)
-                });
-        }
-        for &(track, class) in &answers.labels {
-            (naming.classes[track], naming.confidences[track], naming.groups[track]) =
-                (Some(class), 1.0, None);
-        }
-        Ok(naming)
+        check_tracks("an answer", answers.tracks(), self.graph.len())?;
+        let rules = Rules::new(&self.graph, answers);
+        let clusters = self.clusters.answered(&self.graph, &rules)?;
+        let scores = scores::score(&self.graph, &clusters, &rules);
+        Ok(decode::decode(&self.graph, &clusters, &rules, &scores, &self.seconds))
     }
 
     /// Up to `count` questions, most useful first, each about another person where possible.
     ///
     /// `naming` comes from [`Self::name`] with the same answers. `skipped` holds the tracks of questions that
     /// were passed over: neither they nor the rest of their groups are asked about.
+    ///
+    /// # Panics
+    /// If `naming` or `answers` are of other tracks.
     pub fn questions(
         &self,
         answers: &Answers,
@@ -77,21 +79,44 @@ impl Namer {
         skipped: &[usize],
         count: usize,
     ) -> Vec<Question> {
-        let mut questions: Vec<Question> = Vec::new();
-        for (track, group) in naming.groups.iter().enumerate() {
-            let Some(group) = *group else { continue };
-            if group == questions.len() {
-                questions.push(Question { track, ask: Ask::Who, seconds: 0.0, worthwhile: true });
-            }
-            if let Some(question) = questions.get_mut(group) {
-                question.seconds += self.tracks.seconds[track];
-            }
-        }
-        questions.retain(|question| {
-            !skipped.contains(&question.track) && !answers.ignored.contains(&question.track)
-        });
-        questions.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-        questions.truncate(count);
-        questions
+        let (rules, skipped) = (&Rules::new(&self.graph, answers), skipped.iter().copied().collect());
+        Asker { graph: &self.graph, rules, naming, seconds: &self.seconds, skipped }.questions(count)
     }
+}
+
+/// Poor faces resemble each other more than their owners. Where most faces are poor, the bar comes down.
+fn carriers(qualities: &[Option<f32>]) -> Vec<bool> {
+    let mut known: Vec<f32> = qualities.iter().flatten().copied().collect();
+    let bar = quantile(&mut known, 0.75).map_or(0.0, |good| (0.5 * good).min(knob("BAR", 0.3)));
+    qualities.iter().map(|quality| quality.is_some_and(|quality| quality >= bar)).collect()
+}
+
+/// Clusters a sample of the carriers, learns from the clusters what tells people apart, and repeats.
+fn learn_space(tracks: &Tracks, means: &Matrix, carriers: &[bool], together: &Pairs) -> Result<Space> {
+    let good: Vec<usize> = (0..carriers.len()).filter(|&track| carriers[track]).collect();
+    let runs = good.chunks(good.len().div_ceil(LESSONS).max(1));
+    let sample: Vec<usize> = runs.flat_map(|run| run.iter().copied().take(LESSON_TRACKS)).collect();
+    let means = means.view().select(sample.iter().copied());
+    let qualities: Vec<_> = sample.iter().map(|&track| tracks.qualities[track]).collect();
+    let mut pairs = Vec::new();
+    for (row, &track) in sample.iter().enumerate() {
+        pairs.extend(
+            together
+                .of(track)
+                .filter_map(|other| sample[..row].binary_search(&other).ok())
+                .map(|other| (row, other)),
+        );
+    }
+    let together = Pairs::new(sample.len(), pairs.into_iter());
+
+    let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
+    let mut space = first.clone();
+    for _ in 0..knob("LEARN", 2.0) as usize {
+        let (vectors, everyone) = (space.placed(means.view()), vec![true; sample.len()]);
+        let graph = Graph::new(vectors, qualities.clone(), everyone, together.clone(), space.strangers)?;
+        let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
+        let people: Vec<&[u32]> = clusters.iter().map(|cluster| cluster.members.as_slice()).collect();
+        space = space.refined(means.view(), &people, &first);
+    }
+    Ok(space)
 }

@@ -1,0 +1,300 @@
+//! Joins tracks into clusters, most alike first. A cluster is one look of one person.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::graph::Graph;
+use super::knob;
+use super::rules::Rules;
+use crate::rows::{add_scaled, dot};
+use crate::{Matrix, Result, interrupt, neighbours};
+
+const NONE: u32 = u32::MAX;
+const ROUNDS: usize = 8;
+/// How many of its nearest tracks or clusters each is tried with in a round.
+const TRIED: usize = 5;
+/// Clusters this alike are one person even if they share a frame: a mirror, a poster, a face tracked twice.
+const BEYOND_DOUBT: f32 = 8.5;
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    /// Empty once the cluster has been merged into another.
+    pub members: Vec<u32>,
+    pub class: Option<usize>,
+    /// The weighted sum of the members' vectors, and its squared length.
+    sum: Vec<f32>,
+    squared: f32,
+}
+
+impl Cluster {
+    fn add(&mut self, weight: f32, vector: &[f32]) {
+        add_scaled(&mut self.sum, weight, vector);
+        self.squared = dot(&self.sum, &self.sum);
+    }
+
+    fn cosine(&self, other: &Self) -> f32 {
+        dot(&self.sum, &other.sum) / (self.squared * other.squared).sqrt().max(1e-12)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Clusters {
+    all: Vec<Cluster>,
+    of: Vec<u32>,
+}
+
+/// Two tracks whose clusters may be one, and the cosine of those clusters when they were paired.
+type Edge = (f32, u32, u32);
+
+impl Clusters {
+    /// Clusters the carriers, before any answer.
+    pub fn discover(graph: &Graph, rules: &Rules) -> Result<Self> {
+        let mut clusters = Self { all: Vec::new(), of: vec![NONE; graph.len()] };
+        let carriers: Vec<usize> = (0..graph.len()).filter(|&track| graph.carriers[track]).collect();
+        clusters.grow(graph, rules, &carriers, Vec::new())?;
+        // Early joins were made on little evidence: tracks that no longer fit get a second chance.
+        let misfits: Vec<usize> =
+            carriers.into_par_iter().filter(|&track| clusters.misfits(graph, track)).collect();
+        clusters.remove(graph, &misfits);
+        clusters.grow(graph, rules, &misfits, Vec::new())?;
+        Ok(clusters)
+    }
+
+    /// These clusters as the answers change them. Those that contradict an answer are taken apart and grown again.
+    pub fn answered(&self, graph: &Graph, rules: &Rules) -> Result<Self> {
+        let mut clusters = self.clone();
+        clusters.remove(graph, &Vec::from_iter((0..graph.len()).filter(|&track| rules.ignored[track])));
+        let labelled = (0..graph.len()).filter(|&track| rules.labels[track].is_some());
+        let answered: Vec<usize> = labelled.chain(rules.bundles.iter().flatten().copied()).collect();
+        let outside: BTreeSet<usize> =
+            answered.iter().copied().filter(|&track| clusters.of(track).is_none()).collect();
+        outside.iter().for_each(|&track| clusters.add_alone(graph, rules, track));
+        clusters.join_bundles(rules);
+
+        let mut loose = Vec::new();
+        for cluster in 0..clusters.all.len() {
+            let members = clusters.all[cluster].members.iter().map(|&track| track as usize);
+            let class = members.clone().find_map(|track| rules.labels[track]);
+            let contradicts = |track: usize| {
+                let other_name =
+                    |class| rules.labels[track].map_or(rules.rejects(track, class), |own| own != class);
+                class.is_some_and(other_name)
+                    || rules.different(track).any(|other| clusters.of(other) == Some(cluster))
+            };
+            if members.clone().any(contradicts) {
+                loose.extend(members);
+                clusters.all[cluster] = Cluster::default();
+            } else {
+                clusters.all[cluster].class = class;
+            }
+        }
+        clusters.grow(graph, rules, &loose, answered)?;
+        Ok(clusters)
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn get(&self, cluster: usize) -> &Cluster {
+        &self.all[cluster]
+    }
+
+    pub fn of(&self, track: usize) -> Option<usize> {
+        Some(self.of[track]).filter(|&cluster| cluster != NONE).map(|cluster| cluster as usize)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Cluster> {
+        self.all.iter()
+    }
+
+    /// The cosine of a track with a cluster's other members, and their number. `None` if there are none.
+    pub fn compare(&self, graph: &Graph, track: usize, cluster: usize) -> Option<(f32, usize)> {
+        let Cluster { members, sum, squared, .. } = &self.all[cluster];
+        let inside = self.of(track) == Some(cluster);
+        let (product, own) =
+            (dot(graph.vectors.row(track), sum), if inside { graph.weight(track) } else { 0.0 });
+        let (others, length) = (
+            members.len() - usize::from(inside),
+            (squared - 2.0 * own * product + own * own).max(1e-6).sqrt(),
+        );
+        (others > 0).then_some(((product - own) / length, others))
+    }
+
+    fn misfits(&self, graph: &Graph, track: usize) -> bool {
+        let margin = |cluster: usize| {
+            let (cosine, size) = self.compare(graph, track, cluster)?;
+            Some(graph.strangers.likeness(cosine) - graph.likeness_needed(size))
+        };
+        let Some(own) = self.of(track).and_then(margin) else { return false };
+        let others = graph
+            .nearest(track)
+            .filter_map(|(other, _)| self.of(other).filter(|&it| Some(it) != self.of(track)));
+        own < 0.0 || others.filter_map(margin).any(|other| other > own)
+    }
+
+    fn add_alone(&mut self, graph: &Graph, rules: &Rules, track: usize) {
+        let sum = vec![0.0; graph.vectors.width()];
+        let mut cluster =
+            Cluster { members: vec![track as u32], class: rules.labels[track], sum, squared: 0.0 };
+        cluster.add(graph.weight(track), graph.vectors.row(track));
+        self.of[track] = self.all.len() as u32;
+        self.all.push(cluster);
+    }
+
+    fn remove(&mut self, graph: &Graph, tracks: &[usize]) {
+        let mut changed = BTreeSet::new();
+        for &track in tracks {
+            if let Some(cluster) = self.of(track) {
+                self.all[cluster].add(-graph.weight(track), graph.vectors.row(track));
+                self.of[track] = NONE;
+                changed.insert(cluster);
+            }
+        }
+        changed
+            .into_iter()
+            .for_each(|cluster| self.all[cluster].members.retain(|&track| self.of[track as usize] != NONE));
+    }
+
+    fn join_bundles(&mut self, rules: &Rules) {
+        for pair in rules.bundles.iter().flat_map(|members| members.windows(2)) {
+            if let Some((first, second)) = self.of(pair[0]).zip(self.of(pair[1])).filter(|(a, b)| a != b) {
+                self.join(first, second);
+            }
+        }
+    }
+
+    fn join(&mut self, first: usize, second: usize) {
+        let (small, large) = self.by_size(first, second);
+        let small = std::mem::take(&mut self.all[small]);
+        small.members.iter().for_each(|&track| self.of[track as usize] = large as u32);
+        let large = &mut self.all[large];
+        large.add(1.0, &small.sum);
+        large.members.extend(small.members);
+        large.class = large.class.or(small.class);
+    }
+
+    fn by_size(&self, first: usize, second: usize) -> (usize, usize) {
+        if self.all[first].members.len() <= self.all[second].members.len() {
+            (first, second)
+        } else {
+            (second, first)
+        }
+    }
+
+    /// Starts a cluster for each of `loose`. Joins those, and the clusters of `changed`, until nothing more fits.
+    fn grow(&mut self, graph: &Graph, rules: &Rules, loose: &[usize], mut changed: Vec<usize>) -> Result<()> {
+        loose.iter().for_each(|&track| self.add_alone(graph, rules, track));
+        self.join_bundles(rules);
+        let edges = |&track: &usize| {
+            graph.nearest(track).take(TRIED).map(move |(other, cosine)| (cosine, track as u32, other as u32))
+        };
+        self.join_along(graph, rules, loose.iter().flat_map(edges).collect());
+        changed.extend(loose);
+        for _ in 0..ROUNDS {
+            interrupt::check()?;
+            self.drop_empty();
+            if changed.is_empty() {
+                break;
+            }
+            changed = self.join_along(graph, rules, self.edges_from(graph, &changed)?);
+        }
+        self.drop_empty();
+        Ok(())
+    }
+
+    fn drop_empty(&mut self) {
+        self.all.retain(|cluster| !cluster.members.is_empty());
+        for (index, cluster) in self.all.iter().enumerate() {
+            cluster.members.iter().for_each(|&track| self.of[track as usize] = index as u32);
+        }
+    }
+
+    /// Pairs the clusters of these tracks with their nearest clusters.
+    fn edges_from(&self, graph: &Graph, tracks: &[usize]) -> Result<Vec<Edge>> {
+        let mut directions = Matrix::zeros(0, graph.vectors.width());
+        self.all.iter().for_each(|cluster| directions.push(&cluster.sum));
+        directions.normalise_rows();
+        let mut wanted = vec![false; self.all.len()];
+        tracks.iter().filter_map(|&track| self.of(track)).for_each(|cluster| wanted[cluster] = true);
+        let asking: Vec<usize> = (0..self.all.len()).filter(|&cluster| wanted[cluster]).collect();
+        let queries = directions.view().select(asking.iter().copied());
+        let found = neighbours::nearest_to(queries.view(), directions.view(), TRIED + 1)?;
+        let member = |cluster: usize| self.all[cluster].members[0];
+        let edges = asking.iter().enumerate().flat_map(|(query, &cluster)| {
+            found
+                .of(query)
+                .map(move |(other, distance)| (1.0 - distance / 2.0, member(cluster), member(other)))
+        });
+        Ok(edges.collect())
+    }
+
+    /// Returns a track of each cluster that should look for neighbours again.
+    fn join_along(&mut self, graph: &Graph, rules: &Rules, mut edges: Vec<Edge>) -> Vec<usize> {
+        let least = graph.likeness_needed(usize::MAX) - knob("SLACK", 0.3);
+        edges.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        edges.truncate(edges.partition_point(|edge| graph.strangers.likeness(edge.0) > least));
+        let mut changed = Vec::new();
+        for (promised, track, other) in edges {
+            let (track, other) = (track as usize, other as usize);
+            let Some((first, second)) = self.of(track).zip(self.of(other)).filter(|(a, b)| a != b) else {
+                continue;
+            };
+            let cosine = self.all[first].cosine(&self.all[second]);
+            if self.belong_together(graph, rules, first, second, cosine) {
+                // Clusters that have drifted apart wait a round, in which a better match may take them.
+                if cosine > promised - 0.1 {
+                    self.join(first, second);
+                }
+                changed.push(track);
+            }
+        }
+        changed
+    }
+
+    fn belong_together(
+        &self,
+        graph: &Graph,
+        rules: &Rules,
+        first: usize,
+        second: usize,
+        cosine: f32,
+    ) -> bool {
+        let (small, large) = self.by_size(first, second);
+        let (few, many) = (&self.all[small], &self.all[large]);
+        if few.class.zip(many.class).is_some_and(|(a, b)| a != b) {
+            return false;
+        }
+        let likeness = graph.strangers.likeness(cosine);
+        let size = few.members.len() as f32;
+        let mut needed = needed_to_join(graph, few.members.len(), many.members.len());
+        if few.class.is_some() && many.class.is_none() {
+            // Users name people who appear, so a lone label is less likely a stranger than a lone track is.
+            needed -= knob("SLACK", 0.3);
+        }
+        if likeness < needed {
+            return false;
+        }
+        let tracks = || few.members.iter().map(|&track| track as usize);
+        let in_large = |other: usize| self.of(other) == Some(large);
+        let rejects = |cluster: &Cluster, class: Option<usize>| {
+            let rejects = |class| cluster.members.iter().any(|&track| rules.rejects(track as usize, class));
+            cluster.class.is_none() && class.is_some_and(rejects)
+        };
+        if tracks().any(|track| rules.different(track).any(in_large)) {
+            return false;
+        }
+        if rejects(few, many.class) || rejects(many, few.class) {
+            // One rejected track does not keep a person's other tracks from their name.
+            return likeness > BEYOND_DOUBT && size > 2.0;
+        }
+        let shared = tracks().filter(|&track| rules.together(track).any(in_large)).count() as f32;
+        likeness >= needed + (BEYOND_DOUBT - needed).max(0.0) * (4.0 * shared / size).min(1.0)
+    }
+}
+
+/// Averaging takes out noise, so the means of strangers are more alike than their single tracks.
+pub fn needed_to_join(graph: &Graph, fewer: usize, more: usize) -> f32 {
+    graph.likeness_needed(more) + knob("BIG", 1.6) * (1.0 - (fewer as f32).recip())
+}

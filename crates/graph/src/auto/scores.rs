@@ -1,0 +1,97 @@
+//! Sparse scores: for each track, the few people that it could be.
+
+use rayon::prelude::*;
+
+use super::clusters::Clusters;
+use super::graph::Graph;
+use super::knob;
+use super::rules::Rules;
+
+const KEPT: usize = 3;
+
+/// A named class, or an unnamed cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Person {
+    Named(usize),
+    Unnamed(usize),
+}
+
+impl Person {
+    pub fn of(clusters: &Clusters, cluster: usize) -> Self {
+        clusters.get(cluster).class.map_or(Self::Unnamed(cluster), Self::Named)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub cluster: u32,
+    /// Against the track being somebody not seen elsewhere. 0 marks an unused place.
+    pub odds: f32,
+    pub cosine: f32,
+}
+
+/// Best first, each another person.
+#[derive(Clone, Copy, Debug)]
+pub struct Choices([Choice; KEPT]);
+
+impl Choices {
+    const NONE: Self = Self([Choice { cluster: 0, odds: 0.0, cosine: 0.0 }; KEPT]);
+
+    pub fn iter(&self) -> impl Iterator<Item = Choice> + Clone + '_ {
+        self.0.iter().copied().take_while(|choice| choice.odds > 0.0)
+    }
+
+    fn offer(&mut self, clusters: &Clusters, new: Choice) {
+        let person = |choice: Choice| Person::of(clusters, choice.cluster as usize);
+        let mut place = self.iter().position(|choice| person(choice) == person(new)).unwrap_or(KEPT - 1);
+        if new.odds > self.0[place].odds {
+            self.0[place] = new;
+            while place > 0 && self.0[place].odds > self.0[place - 1].odds {
+                self.0.swap(place, place - 1);
+                place -= 1;
+            }
+        }
+    }
+}
+
+/// The odds that a likeness this far above the needed one stands for.
+pub fn odds(margin: f32) -> f32 {
+    (knob("SLOPE", 2.5) * margin).clamp(-30.0, 60.0).exp()
+}
+
+pub fn probability(margin: f32) -> f32 {
+    1.0 - (1.0 + odds(margin)).recip()
+}
+
+/// Weighs each track against its own cluster and those of its neighbours in the graph.
+pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules) -> Vec<Choices> {
+    let tracks = (0..graph.len()).into_par_iter().with_min_len(256);
+    let weigh = |reached: &mut Vec<usize>, track: usize| {
+        let mut choices = Choices::NONE;
+        if rules.ignored[track] || graph.qualities[track].is_none() {
+            return choices;
+        }
+        reached.clear();
+        reached.extend(
+            graph
+                .nearest(track)
+                .map(|(other, _)| other)
+                .chain([track])
+                .filter_map(|other| clusters.of(other)),
+        );
+        reached.sort_unstable();
+        reached.dedup();
+        for &cluster in reached.iter() {
+            let Some((cosine, size)) = clusters.compare(graph, track, cluster) else { continue };
+            let mut inside = graph.nearest(track).filter(|&(other, _)| clusters.of(other) == Some(cluster));
+            let local =
+                inside.nth(knob("NTH", 0.0) as usize).map_or(cosine, |(_, cosine)| cosine).max(cosine);
+            let likeness = graph.strangers.likeness(cosine + knob("LOCAL", 0.0) * (local - cosine));
+            let poor = if graph.carriers[track] { 0.0 } else { knob("POOR", 0.0) };
+            let odds = odds(likeness - graph.likeness_needed(size) - poor);
+            choices.offer(clusters, Choice { cluster: cluster as u32, odds, cosine });
+        }
+        choices
+    };
+    tracks.map_init(Vec::new, weigh).collect()
+}
