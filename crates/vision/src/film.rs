@@ -140,4 +140,10 @@ pub struct Coding {
     pub hdr: Option<String>,
     /// Seconds from the container's start to the first frame.
     pub lead: f64,
+    /// Whether the container has an index and one unbroken clock, as MPEG streams have not.
+    pub indexed: bool,
+    /// Whether each packet is one frame with its own time, so that frames can be counted without decoding.
+    pub countable: bool,
+    /// The right eye's file, for [`Packing::TwoFiles`].
+    pub right: Option<Box<Coding>>,
 }

@@ -1,7 +1,25 @@
 //! One film in, its face tracks out.
+//!
+//! [`probe`] says what a file holds, and a [`Scanner`] turns it into [`Segment`]s of tracks. `media` talks to
+//! FFmpeg, `nets` loads and runs the models, and `faces` finds, follows and describes faces.
 
+mod error;
+mod faces;
 mod film;
+mod media;
+mod nets;
+mod picture;
+mod pipeline;
+mod scanner;
+mod settings;
 mod track;
 
+pub use error::{Error, Result};
+pub use faces::{MAX_FACES_PER_FRAME, PIXEL_COLUMNS, PIXEL_ROWS};
 pub use film::{Coding, Eye, Film, Layout, Packing, Rate};
-pub use track::{Face, Rect, Resume, Segment, Sighting, Span, Still, Track, rect_at};
+pub use media::{MAX_PICTURE_SIDE, ffmpeg, is_photo_name, is_video_name, probe, probe_within};
+pub use nets::use_onnx_runtime;
+pub use pipeline::Event;
+pub use scanner::Scanner;
+pub use settings::{Engine, FeatureKind, Runtime, Settings};
+pub use track::{Face, GivenBox, Rect, Resume, Segment, Sighting, Span, Still, Track, rect_at};

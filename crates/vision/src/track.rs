@@ -45,6 +45,24 @@ impl Rect {
         shared / (self.area() + other.area() - shared).max(f32::MIN_POSITIVE)
     }
 
+    pub(crate) fn around((x, y): (f32, f32), width: f32, height: f32) -> Self {
+        Self { x: x - width / 2.0, y: y - height / 2.0, width, height }
+    }
+
+    /// A square with the same centre, `factor` times the longer side.
+    pub(crate) fn squared(self, factor: f32) -> Self {
+        Self::around(self.centre(), self.side() * factor, self.side() * factor)
+    }
+
+    pub(crate) fn side(self) -> f32 {
+        self.width.max(self.height)
+    }
+
+    /// The same box in other units.
+    pub(crate) fn scaled(self, across: f32, down: f32) -> Self {
+        Self { x: self.x * across, y: self.y * down, width: self.width * across, height: self.height * down }
+    }
+
     /// The box `share` of the way to `other`.
     pub fn towards(self, other: Self, share: f32) -> Self {
         let mix = |from: f32, to: f32| from + (to - from) * share;
@@ -147,4 +165,12 @@ impl Segment {
 pub struct Resume {
     pub frame: u32,
     pub time: f64,
+}
+
+/// A box from another tracker, in place of detection.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GivenBox {
+    pub frame: u32,
+    pub track: u32,
+    pub rect: Rect,
 }

@@ -1,0 +1,206 @@
+//! One FFmpeg process that decodes no more of a film than a scan needs.
+//!
+//! It sends three streams: a glance at every decoded frame, for cuts; a few whole frames a second, for faces;
+//! and, where frames that nothing refers to are skipped, the coded packets, which still give every frame's time.
+
+use std::io::{self, ErrorKind};
+use std::process::Command;
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::cuts::{GLANCE_HEIGHT, GLANCE_WIDTH, Glance};
+use super::display::{DEINTERLACE, to_sdr};
+use super::ffmpeg::{self, Running, Watch};
+use super::nut::Nut;
+use crate::picture::{Picture, View, even};
+use crate::{Eye, Film, Packing, Result};
+
+/// Larger pictures are shrunk to this many pixels an eye: faces that need more are too small to name.
+const MAX_EYE_PIXELS: f32 = 2048.0 * 1152.0;
+/// Keeps the earliest packets' times positive, as NUT requires.
+const TIME_OFFSET: f64 = 1000.0;
+/// A resumed scan starts this early, so that cuts and samples fall as they would have.
+const RESUME_RUN_UP: f64 = 3.0;
+/// Skipping leaves about every second frame, which serves up to this share of the frame rate.
+const SKIPPING_SERVES: f64 = 0.34;
+
+#[derive(Clone, Copy)]
+pub enum Sampling {
+    PerSecond(f64),
+    EveryFrame,
+}
+
+pub enum Decoded {
+    /// A frame exists at this time, decoded or not. These come in coding order.
+    Packet(f64),
+    Glance(f64, Glance),
+    /// The frame of the latest glance, one view an eye.
+    Views(f64, Vec<View>),
+}
+
+pub struct Decoder<'a> {
+    film: &'a Film,
+    nut: Nut<Running>,
+    /// The number of the glances' stream: 1 after packets, else 0.
+    glance_stream: usize,
+    size: (usize, usize),
+    spare: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
+    /// The stream's time at the film's time 0. From the start, the first frame tells it.
+    origin: Option<f64>,
+    /// Packets that came before the origin was known.
+    early: Vec<f64>,
+}
+
+impl<'a> Decoder<'a> {
+    /// Frames before `from` seconds may come too.
+    pub fn start(film: &'a Film, from: f64, sampling: Sampling, stall_seconds: f64) -> Result<Self> {
+        let seek = if film.coding.indexed { (from - RESUME_RUN_UP).max(0.0) } else { 0.0 };
+        let skipping = film.coding.countable
+            && film.layout.packing != Packing::Multiview
+            && matches!(sampling, Sampling::PerSecond(rate) if rate <= film.rate.per_second() * SKIPPING_SERVES);
+        let mut command = command(film, seek, sampling, skipping);
+        Ok(Self {
+            film,
+            nut: Nut::new(Running::start(&mut command, &film.path, stall_seconds)?),
+            glance_stream: usize::from(skipping),
+            size: sample_size(film),
+            spare: crossbeam_channel::bounded(16),
+            origin: (seek > 0.0).then_some(TIME_OFFSET - seek),
+            early: vec![],
+        })
+    }
+
+    pub fn sample_bytes(&self) -> usize {
+        Picture::bytes(self.size.0, self.size.1)
+    }
+
+    pub(crate) fn watch(&mut self) -> Arc<Watch> {
+        Arc::clone(&self.nut.source().watch)
+    }
+
+    /// `None` at the end of what can be read.
+    pub fn next(&mut self) -> Result<Option<Decoded>> {
+        let fault = match self.read() {
+            Ok(decoded) => return Ok(Some(decoded)),
+            Err(fault) => fault,
+        };
+        let running = self.nut.source();
+        if fault.kind() != ErrorKind::UnexpectedEof {
+            return Err(running.failure(fault.to_string()));
+        }
+        let status = running.finish()?;
+        // After a failure, only a known length can tell how much is missing.
+        if self.origin.is_none() || (!status.success() && self.film.duration == 0.0) {
+            return Err(running.failure(running.watch.complaint().unwrap_or("it has no frames".into())));
+        }
+        Ok(None)
+    }
+
+    fn read(&mut self) -> io::Result<Decoded> {
+        loop {
+            if let Some(origin) = self.origin
+                && let Some(time) = self.early.pop()
+            {
+                return Ok(Decoded::Packet(time - origin));
+            }
+            let frame = self.nut.next()?;
+            if frame.stream < self.glance_stream {
+                self.nut.skip(&frame)?;
+                self.early.push(frame.time);
+                continue;
+            }
+            let time = frame.time - *self.origin.get_or_insert(frame.time);
+            if frame.stream == self.glance_stream {
+                let mut planes = [0; GLANCE_WIDTH * GLANCE_HEIGHT * 3 / 2];
+                self.nut.read(&frame, &mut planes)?;
+                return Ok(Decoded::Glance(time, Glance::new(&planes)));
+            }
+            let mut planes = self.spare.1.try_recv().unwrap_or_else(|_| vec![0; self.sample_bytes()]);
+            self.nut.read(&frame, &mut planes)?;
+            return Ok(Decoded::Views(time, self.views(planes)));
+        }
+    }
+
+    fn views(&self, planes: Vec<u8>) -> Vec<View> {
+        let (film, (width, height)) = (self.film, self.size);
+        let picture = Arc::new(Picture::new(width, height, planes, Some(self.spare.0.clone())));
+        let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(film.layout.is_stereo()));
+        eyes.map(|eye| film.share_of(eye).scaled(width as f32, height as f32))
+            .map(|stored| View::new(Arc::clone(&picture), stored, film.width as f32, film.height as f32))
+            .collect()
+    }
+}
+
+fn has_two_streams(film: &Film) -> bool {
+    matches!(film.layout.packing, Packing::TwoFiles | Packing::Multiview)
+}
+
+/// The size of a sampled frame, both eyes together.
+fn sample_size(film: &Film) -> (usize, usize) {
+    let (width, height) = (film.coding.width as f32, film.coding.height as f32);
+    let streams = 1 + usize::from(has_two_streams(film));
+    let eye_pixels = width * height * streams as f32 * film.share_of(Eye::Left).area();
+    let scale = (MAX_EYE_PIXELS / eye_pixels).sqrt();
+    // An exact half is the cheapest scale.
+    let scale = if scale >= 1.0 { 1.0 } else { scale.min(0.5) };
+    (even(width * scale) * streams, even(height * scale))
+}
+
+fn command(film: &Film, seek: f64, sampling: Sampling, skipping: bool) -> Command {
+    let mut command = ffmpeg::command();
+    command.args(["-filter_complex_threads", "1"]);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // Frame threads cost a third more work in all, which pays only if decoding would otherwise be the limit.
+    if cores <= 2 && film.coding.width * film.coding.height <= 1024 * 576 && film.coding.codec == "h264" {
+        command.args(["-threads", "1"]);
+    }
+    if skipping {
+        command.args(["-skip_frame", "noref"]);
+    }
+    film.add_input(&mut command, seek);
+    command.arg("-filter_complex").arg(graph(film, seek, sampling));
+    if skipping {
+        command.arg("-map").arg(format!("0:{}", film.coding.stream));
+    }
+    command.args(["-map", "[glances]", "-map", "[samples]", "-c:v", "rawvideo", "-threads", "1"]);
+    if skipping {
+        command.args(["-c:v:0", "copy"]);
+    }
+    let muxing = "-fps_mode passthrough -enc_time_base 1:360000 -map_metadata -1 -map_chapters -1 \
+                  -max_interleave_delta 0 -max_muxing_queue_size 100000 -write_index 0 -avioflags direct -f nut";
+    command.args(muxing.split(' ')).arg("-output_ts_offset").arg(TIME_OFFSET.to_string()).arg("-");
+    command
+}
+
+fn graph(film: &Film, seek: f64, sampling: Sampling) -> String {
+    let (left, coding) = film.source(Eye::Left);
+    let select = match sampling {
+        // The first frame in each cell of a fixed grid, so that a resumed scan picks the same ones.
+        Sampling::PerSecond(rate) => {
+            let cell = |time: &str| format!("floor(({time}+{:.6})*{rate})", seek + 0.0021);
+            format!("select='isnan(prev_t)+gt({},{})',", cell("t"), cell("prev_t"))
+        }
+        Sampling::EveryFrame => String::new(),
+    };
+    let start = format!(
+        "{left}split[all][some];\
+         [all]scale={GLANCE_WIDTH}:{GLANCE_HEIGHT}:flags=neighbor,format=yuv420p[glances];\
+         [some]{select}{DEINTERLACE}"
+    );
+    let (width, height) = sample_size(film);
+    let sized = |coding, width| format!("{},format=yuv420p", to_sdr(coding, width, height, "fast_bilinear"));
+    if !has_two_streams(film) {
+        return format!("{start},{}[samples]", sized(coding, width));
+    }
+    // Unlike hstack, overlay keeps to the left eye's times. It takes the latest right frame: make that the nearest.
+    let (right, right_coding) = film.source(Eye::Right);
+    let (half, half_frame) = (width / 2, 0.5 / film.rate.per_second());
+    format!(
+        "{start},{},pad={width}:{height}[left];\
+         {right}{DEINTERLACE},{},settb=AVTB,setpts=PTS-{half_frame:.6}/TB[right];\
+         [left][right]overlay=x={half}:eof_action=pass[samples]",
+        sized(coding, half),
+        sized(right_coding, half),
+    )
+}

@@ -1,0 +1,189 @@
+//! The fields of an ONNX file that the two models need. Others, stale shape hints among them, are dropped.
+
+use prost::Message;
+
+use crate::{Error, Result};
+
+const FLOAT: i32 = 1;
+const INT_ATTRIBUTE: i32 = 2;
+const INTS_ATTRIBUTE: i32 = 7;
+
+#[derive(Clone, Message)]
+pub struct Model {
+    #[prost(int64, tag = "1")]
+    ir_version: i64,
+    #[prost(message, required, tag = "7")]
+    graph: Graph,
+    #[prost(bytes = "vec", repeated, tag = "8")]
+    opset_import: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Message)]
+pub struct Graph {
+    #[prost(message, repeated, tag = "1")]
+    pub node: Vec<Node>,
+    #[prost(string, tag = "2")]
+    name: String,
+    #[prost(message, repeated, tag = "5")]
+    pub initializer: Vec<Tensor>,
+    #[prost(message, repeated, tag = "11")]
+    pub input: Vec<Value>,
+    #[prost(message, repeated, tag = "12")]
+    pub output: Vec<Value>,
+}
+
+#[derive(Clone, Message)]
+pub struct Node {
+    #[prost(string, repeated, tag = "1")]
+    pub input: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub output: Vec<String>,
+    #[prost(string, tag = "4")]
+    pub op_type: String,
+    #[prost(message, repeated, tag = "5")]
+    pub attribute: Vec<Attribute>,
+}
+
+#[derive(Clone, Message)]
+pub struct Attribute {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(float, optional, tag = "2")]
+    pub f: Option<f32>,
+    #[prost(int64, optional, tag = "3")]
+    pub i: Option<i64>,
+    #[prost(bytes = "vec", optional, tag = "4")]
+    s: Option<Vec<u8>>,
+    #[prost(bytes = "vec", optional, tag = "5")]
+    t: Option<Vec<u8>>,
+    #[prost(int64, repeated, tag = "8")]
+    ints: Vec<i64>,
+    #[prost(int32, tag = "20")]
+    kind: i32,
+}
+
+#[derive(Clone, Message)]
+pub struct Tensor {
+    #[prost(int64, repeated, tag = "1")]
+    pub dims: Vec<i64>,
+    #[prost(int32, tag = "2")]
+    data_type: i32,
+    #[prost(float, repeated, tag = "4")]
+    float_data: Vec<f32>,
+    #[prost(int64, repeated, tag = "7")]
+    int64_data: Vec<i64>,
+    #[prost(string, tag = "8")]
+    pub name: String,
+    #[prost(bytes = "vec", tag = "9")]
+    pub raw_data: Vec<u8>,
+}
+
+#[derive(Clone, Message)]
+pub struct Value {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(message, optional, tag = "2")]
+    kind: Option<Type>,
+}
+
+#[derive(Clone, Message)]
+struct Type {
+    #[prost(message, optional, tag = "1")]
+    tensor: Option<TensorType>,
+}
+
+#[derive(Clone, Message)]
+struct TensorType {
+    #[prost(int32, tag = "1")]
+    elem_type: i32,
+    #[prost(message, optional, tag = "2")]
+    shape: Option<Shape>,
+}
+
+#[derive(Clone, Message)]
+struct Shape {
+    #[prost(message, repeated, tag = "1")]
+    dim: Vec<Dimension>,
+}
+
+/// Free when it has no value.
+#[derive(Clone, Message)]
+struct Dimension {
+    #[prost(int64, optional, tag = "1")]
+    value: Option<i64>,
+}
+
+impl Model {
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::decode(bytes)
+            .map_err(|_| Error::Model { name: name.into(), why: "it is not an ONNX file".into() })
+    }
+
+    pub fn graph(&mut self) -> &mut Graph {
+        &mut self.graph
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.encode_to_vec()
+    }
+}
+
+impl Node {
+    pub fn new(op_type: &str, input: &[&str], output: &str) -> Self {
+        let input = input.iter().map(|&name| name.into()).collect();
+        Self { op_type: op_type.into(), input, output: vec![output.into()], attribute: vec![] }
+    }
+
+    /// A convolution that only multiplies each channel by its own weight.
+    pub fn per_channel(input: &str, weights: &str, channels: usize, output: &str) -> Self {
+        let group = Attribute {
+            name: "group".into(),
+            i: Some(channels as i64),
+            kind: INT_ATTRIBUTE,
+            ..Attribute::default()
+        };
+        let kernel = Attribute {
+            name: "kernel_shape".into(),
+            ints: vec![1, 1],
+            kind: INTS_ATTRIBUTE,
+            ..Attribute::default()
+        };
+        Self { attribute: vec![group, kernel], ..Self::new("Conv", &[input, weights], output) }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attribute.iter().find(|attribute| attribute.name == name)
+    }
+}
+
+impl Tensor {
+    pub fn of_floats(name: &str, dims: Vec<i64>, values: &[f32]) -> Self {
+        let raw_data = values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().into_flattened();
+        Self { name: name.into(), dims, data_type: FLOAT, raw_data, ..Self::default() }
+    }
+
+    pub fn floats(&self) -> Vec<f32> {
+        let raw = self.raw_data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+        raw.chain(self.float_data.iter().copied()).collect()
+    }
+
+    pub fn integers(&self) -> Vec<i64> {
+        self.raw_data.as_chunks().0.iter().map(|&bytes| i64::from_le_bytes(bytes)).collect()
+    }
+}
+
+impl Value {
+    /// One three-channel square picture, or one of any size.
+    pub fn picture(name: &str, side: Option<i64>) -> Self {
+        let dim = [Some(1), Some(3), side, side].map(|value| Dimension { value }).into();
+        Self::floats(name, Some(Shape { dim }))
+    }
+
+    pub fn shapeless(name: &str) -> Self {
+        Self::floats(name, None)
+    }
+
+    fn floats(name: &str, shape: Option<Shape>) -> Self {
+        Self { name: name.into(), kind: Some(Type { tensor: Some(TensorType { elem_type: FLOAT, shape }) }) }
+    }
+}

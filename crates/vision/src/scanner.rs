@@ -1,0 +1,103 @@
+//! The loaded models, and what can be done with them.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use image::{DynamicImage, ImageDecoder, ImageReader};
+
+use crate::faces::{Describer, Detection, Detector, Finder, Subject};
+use crate::nets::{self, Embedder};
+use crate::picture::{Picture, View};
+use crate::pipeline::{self, Event};
+use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, Rect, Result, Resume, Settings};
+
+/// The quality of a drawn box in which no face is found: it keeps its name, and carries it to no other track.
+const NO_FACE_QUALITY: f32 = 0.02;
+
+pub struct Scanner {
+    pub(crate) settings: Settings,
+    pub(crate) finder: Finder,
+    pub(crate) describer: Describer,
+}
+
+impl Scanner {
+    /// Checks the settings and loads the models, downloading them if no folder is given.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        settings.check()?;
+        let detector = match settings.engine {
+            Engine::Classic => Detector::frontal()?,
+            Engine::Auto | Engine::Neural => Detector::YuNet(nets::detector(settings)?),
+        };
+        let describer = match settings.feature_kind() {
+            FeatureKind::Embedding => Describer::Embedding(Box::new(Embedder::load(settings)?)),
+            FeatureKind::Pixels => Describer::Pixels,
+        };
+        Ok(Self { settings: settings.clone(), finder: Finder::new(detector, settings.min_face), describer })
+    }
+
+    /// Equal for scanners whose features can be compared.
+    pub fn space(&self) -> String {
+        self.describer.space(self.settings.engine != Engine::Classic)
+    }
+
+    pub fn feature_kind(&self) -> FeatureKind {
+        self.settings.feature_kind()
+    }
+
+    /// Scans from `resume` to the end on every core. `on` is called on this thread, several times a second and
+    /// with the segments in order; when it breaks, the scan ends with [`Error::Stopped`].
+    pub fn scan(
+        &self,
+        film: &Film,
+        resume: Resume,
+        given: Option<&[GivenBox]>,
+        on: &mut dyn FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut given = given.map(<[GivenBox]>::to_vec);
+        given.iter_mut().for_each(|boxes| boxes.sort_by_key(|one| one.frame));
+        pipeline::run(self, film, resume, given.as_deref(), on)
+    }
+
+    /// The faces in a photograph, turned as its EXIF says, largest first.
+    pub fn photo(&self, path: &Path) -> Result<Vec<Face>> {
+        let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
+        let upright = reader.map_err(Error::unreadable(path))?.into_decoder().and_then(|mut decoder| {
+            image::Limits::default().reserve(decoder.total_bytes())?;
+            let orientation = decoder.orientation()?;
+            let mut photo = DynamicImage::from_decoder(decoder)?;
+            photo.apply_orientation(orientation);
+            Ok(photo.into_rgb8())
+        });
+        let photo = upright.map_err(|why| Error::NotPhoto { path: path.into(), why: why.to_string() })?;
+        if photo.width().min(photo.height()) < 2 {
+            return Ok(vec![]);
+        }
+        let view = View::whole(Picture::from_rgb(&photo));
+        let mut found = self.finder.in_photo(&view)?;
+        found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));
+        found.into_iter().map(|face| self.describe(&view, face)).collect()
+    }
+
+    /// Describes a box that the user drew in the left eye. The face's `frame` is left at 0.
+    pub fn describe_box(&self, film: &Film, time: f64, rect: Rect) -> Result<Face> {
+        if !(rect.area().is_finite() && rect.clipped().area() > 0.0) {
+            return Err(Error::Setting("the box must lie in the picture and have a size".into()));
+        }
+        let view = film.frame_view(time, Eye::Left, film.width)?;
+        let drawn = rect.scaled(view.area().width, view.area().height);
+        Ok(match self.finder.inside(&view, drawn)? {
+            Some(face) => Face { rect, ..self.describe(&view, face)? },
+            None => {
+                let face = self.describe(&view, Detection { rect: drawn, score: 0.0, landmarks: None })?;
+                Face { rect, quality: NO_FACE_QUALITY, ..face }
+            }
+        })
+    }
+
+    fn describe(&self, view: &View, face: Detection) -> Result<Face> {
+        let subject =
+            Subject { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_view: None };
+        let face = self.describer.describe(&self.finder, &subject)?;
+        Ok(Face { rect: face.rect.scaled(1.0 / view.area().width, 1.0 / view.area().height), ..face })
+    }
+}
