@@ -1,8 +1,19 @@
 //! The `castlist` command, shared by the binary and the Python package's script.
 
-pub mod options;
+mod cast;
+mod faces;
+mod forget;
+mod label;
+mod lists;
+mod options;
+mod output;
+mod person;
+mod suggest;
+mod synthetic;
+mod undo;
 
 use std::ffi::OsString;
+use std::io::{self, ErrorKind::BrokenPipe};
 
 use clap::{Parser, Subcommand};
 
@@ -15,11 +26,59 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Name faces, from a table or one at a time
+    Label(label::Args),
+    /// List the faces whose names would help most
+    Suggest(suggest::Args),
+    /// Print the cast with screen time
+    Cast(cast::Args),
+    /// Rename, merge, describe or import people
+    Person(person::Args),
+    /// Say that two faces are one person, even in one frame
+    Same(faces::PairArgs),
+    /// Say that two faces are different people
+    Different(faces::PairArgs),
+    /// Split a track where it jumps to someone else
+    Split(faces::SplitArgs),
+    /// Take back the last edit
+    Undo(options::ProjectArg),
+    /// Make an undone edit again
+    Redo(options::ProjectArg),
+    /// List the edits, newest first
+    History(lists::Args),
+    /// List the answers, or those that meet no face
+    Answers(lists::AnswerArgs),
+    /// List the answers that cannot all be true
+    Conflicts(lists::Args),
+    /// List the project's films
+    Films(lists::Args),
+    /// Remove a person's or a film's face data for good
+    Forget(forget::Args),
+    /// Make a project of made-up tracks
+    #[command(hide = true)]
+    Synthetic(synthetic::Args),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Label(args) => args.run(),
+            Self::Suggest(args) => args.run(),
+            Self::Cast(args) => args.run(),
+            Self::Person(args) => args.run(),
+            Self::Same(args) => args.run(true),
+            Self::Different(args) => args.run(false),
+            Self::Split(args) => args.run(),
+            Self::Undo(project) => undo::undo(project),
+            Self::Redo(project) => undo::redo(project),
+            Self::History(args) => args.history(),
+            Self::Answers(args) => args.run(),
+            Self::Conflicts(args) => args.conflicts(),
+            Self::Films(args) => args.films(),
+            Self::Forget(args) => args.run(),
+            Self::Synthetic(args) => args.run(),
+        }
     }
 }
 
@@ -34,8 +93,10 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     };
     match cli.command.run() {
         Ok(()) => 0,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == BrokenPipe) => 0,
         Err(error) => {
-            eprintln!("castlist: {error:#}");
+            output::remark(format_args!("{error:#}"));
             1
         }
     }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use castlist_project::Project;
+use anyhow::Context;
+use castlist_project::{Project, Spot};
+use castlist_tables::Time;
 
 #[derive(clap::Args)]
 pub struct ProjectArg {
@@ -14,5 +16,29 @@ pub struct ProjectArg {
 impl ProjectArg {
     pub fn open(&self) -> castlist_project::Result<Project> {
         Project::open(&self.project)
+    }
+}
+
+/// Which face: `--time`, with `--x` and `--y` where several are on screen.
+#[derive(clap::Args)]
+pub struct FaceArgs {
+    /// Seconds, 1:02:03.5 or timecode
+    #[arg(long)]
+    pub time: Option<Time>,
+    /// A point inside the face, from 0 (left) to 1; needed where several faces are on screen
+    #[arg(long, requires = "y")]
+    x: Option<f32>,
+    /// From 0 (top) to 1
+    #[arg(long, requires = "x")]
+    y: Option<f32>,
+    /// The film's name or number; needed once the project has several
+    #[arg(long)]
+    video: Option<String>,
+}
+
+impl FaceArgs {
+    pub fn spot(&self) -> anyhow::Result<Spot> {
+        let time = self.time.context("say when the face is on screen, with --time")?;
+        Ok(Spot { video: self.video.clone(), time, point: self.x.zip(self.y) })
     }
 }

@@ -1,6 +1,7 @@
 //! Everything that a user can say or change. Each edit is one step of undo.
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::Path;
 
 use castlist_tables::Table;
@@ -12,6 +13,7 @@ use crate::store::samples;
 use crate::{Anchor, Claim, Error, FilmId, Person, PersonId, Project, Result, Step, TrackId, counted};
 
 const MAX_NOTE_CHARACTERS: usize = 10_000;
+const MAX_LIST_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -95,7 +97,30 @@ pub struct Listed {
     pub identifier: String,
 }
 
+impl Person {
+    /// The edit that sets whichever of the two is given.
+    pub fn described(&self, note: Option<String>, identifier: Option<String>) -> Edit {
+        let (note, identifier) =
+            (note.unwrap_or(self.note.clone()), identifier.unwrap_or(self.identifier.clone()));
+        Edit::Describe { person: self.id, note, identifier }
+    }
+}
+
 impl Listed {
+    pub fn read_file(path: &Path) -> Result<Vec<Self>> {
+        let mut bytes = Vec::new();
+        let file = std::fs::File::open(path).map_err(Error::file(path))?;
+        file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
+        if bytes.len() as u64 > MAX_LIST_BYTES {
+            return Err(Error::Invalid(format!(
+                "{}: a cast list has at most {} MB",
+                path.display(),
+                MAX_LIST_BYTES >> 20
+            )));
+        }
+        Self::read(path, &bytes)
+    }
+
     /// Reads one name a line, or a table of `name`, `identifier` and `note`. `path` is for messages.
     pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<Self>> {
         let columns = ["name|character|role|person", "identifier|id|wikidata|actor", "note|notes"];

@@ -11,10 +11,13 @@ mod draft;
 mod edit;
 mod error;
 mod facts;
+mod forget;
+mod labels;
 mod model;
 mod names;
 mod naming;
 mod project;
+mod sheets;
 mod store;
 mod synthetic;
 mod timeline;
@@ -25,11 +28,14 @@ pub use conflicts::Conflict;
 pub use edit::{Edit, Listed};
 pub use error::{Error, Result};
 pub use facts::Claim;
+pub use forget::Forgotten;
+pub use labels::{Label, Labelled, Labels, Said, Spot};
 pub use model::{
     Anchor, FilmId, Frames, Person, PersonId, ScannedFilm, Track, TrackFace, TrackId, counted, moment,
 };
 pub use names::{Ask, Names, Question, Role, Verdict, Who};
 pub use project::Project;
+pub use sheets::{Cell, Sheet};
 pub use store::FORMAT_VERSION;
 pub use store::history::Step;
 pub use synthetic::Synthetic;

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use castlist_graph::auto;
 use castlist_vision::{Eye, Film, Rect, Sighting, Span, rect_at};
 use serde::{Deserialize, Serialize};
 
@@ -174,6 +175,18 @@ impl Track {
     /// Whether the user drew it round a face that the scan had missed.
     pub fn is_drawn(&self) -> bool {
         matches!(self.id.origin(), Origin::Drawn(_))
+    }
+
+    /// The views of its faces, out of the `vectors` that are stored for the `whole` track it is a piece of.
+    pub(crate) fn views<'a>(&self, whole: &Self, vectors: &'a [f32]) -> impl Iterator<Item = auto::Face<'a>> {
+        let width = vectors.len() / whole.faces.iter().map(TrackFace::views).sum::<usize>().max(1);
+        let stored = whole
+            .faces
+            .iter()
+            .flat_map(|face| (0..2).filter(|&view| face.eyes[view]).map(move |view| (face, view)));
+        let own =
+            stored.zip(vectors.chunks_exact(width.max(1))).filter(|((face, _), _)| self.faces.contains(face));
+        own.map(|((face, view), values)| auto::Face { view, quality: face.quality, values })
     }
 
     /// Whether the two are on screen together.

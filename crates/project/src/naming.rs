@@ -52,14 +52,7 @@ impl Project {
             Origin::Drawn(sample) => return self.sample_view(sample, space, vectors),
         };
         scans::features(&self.db(), row, vectors)?;
-        // A piece has only some of the faces whose vectors are stored together.
-        let stored = self.as_scanned(track).faces.iter();
-        let width = vectors.len() / stored.clone().map(|face| face.views()).sum::<usize>().max(1);
-        let views =
-            stored.flat_map(|face| (0..2).filter(|&view| face.eyes[view]).map(move |view| (face, view)));
-        let own =
-            views.zip(vectors.chunks_exact(width.max(1))).filter(|((face, _), _)| track.faces.contains(face));
-        Ok(own.map(|((face, view), values)| auto::Face { view, quality: face.quality, values }).collect())
+        Ok(track.views(self.as_scanned(track), vectors).collect())
     }
 
     fn sample_view<'a>(

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use castlist_vision::{Eye, Face, Rect, Sighting};
+use castlist_vision::{Eye, Rect, Sighting};
 
 use crate::TrackFace;
 
@@ -38,10 +38,10 @@ pub(super) fn sightings(bytes: &[u8]) -> impl Iterator<Item = Sighting> {
     })
 }
 
-pub(super) fn from_faces(faces: &[Face]) -> Vec<u8> {
-    pack(faces.iter().flat_map(|face| {
+pub(super) fn from_faces(faces: impl Iterator<Item = TrackFace>) -> Vec<u8> {
+    pack(faces.flat_map(|face| {
         let [x, y, width, height] = rect_words(face.rect);
-        let eyes = face.views.iter().fold(0, |eyes, (eye, _)| eyes | if *eye == Eye::Left { 1 } else { 2 });
+        let eyes = u32::from(face.eyes[0]) | u32::from(face.eyes[1]) << 1;
         [face.frame, x, y, width, height, face.quality.to_bits(), eyes]
     }))
 }

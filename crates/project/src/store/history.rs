@@ -25,14 +25,16 @@ fn step(row: &rusqlite::Row) -> rusqlite::Result<Step> {
 /// The newest `count` edits, newest first.
 pub(crate) fn steps(db: &Connection, count: usize) -> Result<Vec<Step>> {
     let mut query =
-        db.prepare_cached("SELECT id, description, undone FROM edits ORDER BY id DESC LIMIT ?")?;
+        db.prepare_cached("SELECT id, description, undone FROM edits WHERE id > 0 ORDER BY id DESC LIMIT ?")?;
     Ok(query.query_map([i64::try_from(count).unwrap_or(-1)], step)?.collect::<Result<_, _>>()?)
 }
 
 /// The edit that an undo, or else a redo, would act on.
 pub(crate) fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
     let sql = match undo {
-        true => "SELECT id, description, undone FROM edits WHERE NOT undone ORDER BY id DESC LIMIT 1",
+        true => {
+            "SELECT id, description, undone FROM edits WHERE NOT undone AND id > 0 ORDER BY id DESC LIMIT 1"
+        }
         false => "SELECT id, description, undone FROM edits WHERE undone ORDER BY id LIMIT 1",
     };
     Ok(db.prepare_cached(sql)?.query_row([], step).optional()?)
@@ -84,4 +86,24 @@ pub(crate) fn record(
     let ids = added.iter().map(|fact| Ok(add.insert((to_json(fact)?, id))?)).collect::<Result<_>>()?;
     Counter::Edits.advance(db)?;
     Ok((Step { id, description, undone: false }, ids))
+}
+
+/// Deletes the history, and every fact and sample but the `kept`. These go to edit 0, which cannot be undone.
+pub(crate) fn start_afresh<'a>(
+    db: &Connection,
+    kept: impl Iterator<Item = (&'a FactId, &'a Fact)>,
+) -> Result<()> {
+    db.execute_batch(
+        "DELETE FROM facts; DELETE FROM edits; DELETE FROM cache; INSERT INTO edits VALUES (0, '', 0)",
+    )?;
+    let mut add = db.prepare("INSERT INTO facts VALUES (?, ?, 0, NULL)")?;
+    let mut samples = Vec::new();
+    for (id, fact) in kept {
+        add.execute((id, to_json(fact)?))?;
+        samples.extend(fact.sample());
+    }
+    db.execute("DELETE FROM samples WHERE id NOT IN (SELECT value FROM json_each(?))", [to_json(&samples)?])?;
+    Counter::Edits.advance(db)?;
+    Counter::Scans.advance(db)?;
+    Ok(())
 }

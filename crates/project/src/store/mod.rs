@@ -88,6 +88,15 @@ pub(crate) fn write(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
 }
 
+/// Writes the file anew, which makes it smaller and leaves no trace of deleted rows.
+pub(crate) fn compact(db: &Connection) -> Result<()> {
+    match db.execute_batch("VACUUM") {
+        // Deleting has already overwritten the rows with zeros.
+        Err(error) if error.sqlite_error_code() == Some(ErrorCode::DiskFull) => Ok(()),
+        done => Ok(done?),
+    }
+}
+
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))
 }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use castlist_vision::{Film, Resume, Segment, Span, Still};
+use castlist_vision::{Eye, Face, Film, Resume, Segment, Span, Still};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{Counter, blob, from_json, to_json};
-use crate::{Error, FilmId, Frames, Result, ScannedFilm, Track, TrackId};
+use crate::{Error, FilmId, Frames, Result, ScannedFilm, Track, TrackFace, TrackId};
 
 fn bytes<'row>(row: &'row Row, column: usize) -> Result<&'row [u8]> {
     row.get_ref(column)?.as_blob().map_err(|error| Error::Damaged(error.to_string()))
@@ -170,6 +170,11 @@ pub(crate) fn begin(db: &Connection, id: FilmId, film: &Film, recipe: &str, spac
     Ok(insert.insert((id.0, probe, recipe, space))?)
 }
 
+fn outline(face: &Face) -> TrackFace {
+    let eyes = [Eye::Left, Eye::Right].map(|eye| face.views.iter().any(|view| view.0 == eye));
+    TrackFace { frame: face.frame, rect: face.rect, quality: face.quality, eyes, slot: 0 }
+}
+
 pub(crate) fn append(db: &Connection, scan: i64, segment: &Segment) -> Result<()> {
     let missing = db
         .query_row(
@@ -203,7 +208,8 @@ pub(crate) fn append(db: &Connection, scan: i64, segment: &Segment) -> Result<()
     let mut add_features = db.prepare_cached("INSERT INTO features VALUES (?, ?)")?;
     let mut add_thumbnail = db.prepare_cached("INSERT INTO thumbnails VALUES (?, ?, ?)")?;
     for track in &segment.tracks {
-        let (sightings, faces) = (blob::from_sightings(&track.sightings), blob::from_faces(&track.faces));
+        let (sightings, faces) =
+            (blob::from_sightings(&track.sightings), blob::from_faces(track.faces.iter().map(outline)));
         let (start, end) = (time_of(track.first), time_of(track.last + 1));
         let row = add_track.insert((scan, track.first, track.last, start, end, sightings, faces))?;
         let views = track.faces.iter().flat_map(|face| &face.views);
@@ -225,5 +231,44 @@ pub(crate) fn finish(db: &Connection, scan: i64) -> Result<()> {
     db.execute("UPDATE scans SET complete = 1 WHERE id = ?", [scan])?;
     db.execute("DELETE FROM scans WHERE id != ?1 AND film = (SELECT film FROM scans WHERE id = ?1)", [scan])?;
     Counter::Scans.advance(db)?;
+    Ok(())
+}
+
+/// Stores `piece` of `whole`, which is in `row`, as a track of its own.
+pub(crate) fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, piece: &Track) -> Result<()> {
+    let (sightings, faces) =
+        (blob::from_sightings(&piece.sightings), blob::from_faces(piece.faces.iter().copied()));
+    let mut add_track = db.prepare_cached("INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
+    let copy = add_track.insert((scan, piece.first, piece.last, piece.start, piece.end, sightings, faces))?;
+    let mut vectors = Vec::new();
+    features(db, row, &mut vectors)?;
+    let own = piece.views(whole, &vectors).flat_map(|view| view.values);
+    db.execute("INSERT INTO features VALUES (?, ?)", (copy, blob::from_floats(own)))?;
+    for (face, slot) in piece.faces.iter().zip(0..) {
+        let sql = "INSERT INTO thumbnails SELECT ?, ?, jpeg FROM thumbnails WHERE track = ? AND slot = ?";
+        db.execute(sql, (copy, slot, row, face.slot))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn delete_track(db: &Connection, row: i64) -> Result<()> {
+    db.prepare_cached("DELETE FROM tracks WHERE id = ?")?.execute([row])?;
+    Ok(())
+}
+
+pub(crate) fn delete_stills(db: &Connection, scan: i64, showing: &Track) -> Result<()> {
+    let mut delete = db.prepare_cached("DELETE FROM stills WHERE scan = ? AND frame BETWEEN ? AND ?")?;
+    delete.execute((scan, showing.first, showing.last))?;
+    Ok(())
+}
+
+pub(crate) fn delete_film(db: &Connection, film: FilmId) -> Result<()> {
+    db.execute("DELETE FROM films WHERE id = ?", [film.0])?;
+    Ok(())
+}
+
+/// Deletes the rescans that were interrupted, whose tracks no film shows yet.
+pub(crate) fn drop_pending_rescans(db: &Connection) -> Result<()> {
+    db.execute("DELETE FROM scans WHERE id NOT IN (SELECT min(id) FROM scans GROUP BY film)", [])?;
     Ok(())
 }

@@ -1,0 +1,94 @@
+//! `castlist cast`
+
+use anyhow::Result;
+use castlist_project::{Cell, Project, counted};
+
+use crate::options::ProjectArg;
+use crate::output::{Format, FormatArg, remark, say};
+
+/// How many unnamed people a summary shows.
+const UNNAMED_SHOWN: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectArg,
+    /// Show every unnamed person, as CSV and JSON always do
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let project = self.project.open()?;
+        match self.output.format {
+            Format::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
+            format => Ok(format.print(&project.cast_sheet(usize::MAX)?, "")?),
+        }
+    }
+}
+
+/// Prints the cast as a command does when it has changed it.
+pub fn print(project: &Project) -> Result<()> {
+    summarise(project, UNNAMED_SHOWN)
+}
+
+fn summarise(project: &Project, unnamed: usize) -> Result<()> {
+    let mut sheet = project.cast_sheet(unnamed)?;
+    for row in &mut sheet.rows {
+        if let Cell::Count(group) = std::mem::replace(&mut row[1], Cell::Empty) {
+            (row[0], row[4]) = (Cell::Text(format!("(unnamed {group})")), Cell::Empty);
+        }
+        if project.films().len() == 1 {
+            row[5] = Cell::Empty;
+        }
+    }
+    sheet.columns[2] = "screen_time";
+    let nobody =
+        if project.tracks().is_empty() { "No faces were found." } else { "Nobody is seen clearly enough." };
+    Format::Text.print(&sheet, nobody)?;
+
+    let names = project.names()?;
+    if names.cast.len() > sheet.rows.len() {
+        say(format!("and {} more unnamed (`castlist cast --all`)", names.cast.len() - sheet.rows.len()))?;
+    }
+    if names.named_seconds > 0.0 {
+        say(format!(
+            "{:.0}% of the faces' screen time is named.",
+            100.0 * names.named_seconds / names.face_seconds
+        ))?;
+    } else if !names.cast.is_empty() {
+        say("Nobody has a name yet: give them with `castlist review`, or with `suggest` and `label`.")?;
+    }
+    warn(project)
+}
+
+/// Tells of all that makes the names less than they seem.
+fn warn(project: &Project) -> Result<()> {
+    let unfinished: Vec<_> = project.films().iter().filter(|film| !film.complete).collect();
+    if let Some(film) = unfinished.first() {
+        let others =
+            if unfinished.len() > 1 { format!(" and {} more", unfinished.len() - 1) } else { String::new() };
+        remark(format!(
+            "the scan of {}{others} is not finished: `castlist scan` goes on where it stopped",
+            film.name
+        ));
+    }
+    if project.films().windows(2).any(|pair| pair[0].space != pair[1].space) {
+        remark(
+            "the films were scanned with different engines, so names do not pass between them: scan them all again",
+        );
+    }
+    if let lost @ 1.. = project.lost_answers().len() {
+        remark(format!(
+            "kept, but without a face in the present scan: {} (`castlist answers --lost`)",
+            counted(lost, "answer")
+        ));
+    }
+    if let conflicts @ 1.. = project.conflicts()?.len() {
+        remark(format!("{} between answers (`castlist conflicts`)", counted(conflicts, "conflict")));
+    }
+    Ok(())
+}

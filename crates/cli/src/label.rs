@@ -1,0 +1,63 @@
+//! `castlist label`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use castlist_project::{Labels, Project, Said, counted};
+
+use crate::options::{FaceArgs, ProjectArg};
+use crate::output::{remark, say};
+
+/// How many skipped or replaced labels are told one by one.
+const NOTES_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("answer").required(true)))]
+pub struct Args {
+    /// A table of [video,] time, [x, y,] name [, answer]
+    #[arg(value_name = "CSV", group = "answer", conflicts_with = "FaceArgs")]
+    table: Option<PathBuf>,
+    /// The face at --time is NAME
+    #[arg(long, group = "answer")]
+    name: Option<String>,
+    /// The face at --time is not NAME
+    #[arg(long, value_name = "NAME", group = "answer")]
+    not: Option<String>,
+    /// The face at --time does not matter
+    #[arg(long, group = "answer")]
+    ignore: bool,
+    #[command(flatten)]
+    face: FaceArgs,
+    /// Pass over labels that meet no face, instead of applying none
+    #[arg(long)]
+    skip_missed: bool,
+    #[command(flatten)]
+    project: ProjectArg,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let labels = match (self.table, self.name, self.not) {
+            (Some(table), ..) => Labels::read(&table)?,
+            (_, Some(name), _) => Labels::one(self.face.spot()?, Said::Is(name)),
+            (.., Some(name)) => Labels::one(self.face.spot()?, Said::IsNot(name)),
+            _ => Labels::one(self.face.spot()?, Said::Ignore),
+        };
+        let mut project = self.project.open()?;
+        apply(&mut project, &labels, self.skip_missed)?;
+        crate::cast::print(&project)
+    }
+}
+
+pub fn apply(project: &mut Project, labels: &Labels, skip_missed: bool) -> Result<()> {
+    let done = project.label(labels, skip_missed)?;
+    done.notes.iter().take(NOTES_SHOWN).for_each(remark);
+    if done.notes.len() > NOTES_SHOWN {
+        remark(format!("and {} more such labels", done.notes.len() - NOTES_SHOWN));
+    }
+    let labels = counted(done.applied, "label");
+    Ok(say(match done.step {
+        None if done.applied > 0 => format!("Nothing changed: the project already had the {labels}."),
+        _ => format!("Saved {labels}."),
+    })?)
+}

@@ -1,0 +1,61 @@
+//! `castlist films`, `conflicts`, `history` and `answers`
+
+use anyhow::Result;
+use castlist_project::{Edit, Project, Sheet};
+
+use crate::options::ProjectArg;
+use crate::output::{FormatArg, say_done};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectArg,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+impl Args {
+    fn print(
+        self,
+        sheet: impl FnOnce(&Project) -> castlist_project::Result<Sheet>,
+        if_empty: &str,
+    ) -> Result<()> {
+        Ok(self.output.format.print(&sheet(&self.project.open()?)?, if_empty)?)
+    }
+
+    pub fn films(self) -> Result<()> {
+        self.print(Project::film_sheet, "The project has no film.")
+    }
+
+    pub fn conflicts(self) -> Result<()> {
+        self.print(Project::conflict_sheet, "No answers conflict.")
+    }
+
+    pub fn history(self) -> Result<()> {
+        self.print(Project::history_sheet, "There are no edits.")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct AnswerArgs {
+    /// Only those that meet no face in the present scan
+    #[arg(long)]
+    lost: bool,
+    /// Drop the lost answers, as one edit that can be undone
+    #[arg(long, requires = "lost")]
+    dismiss: bool,
+    #[command(flatten)]
+    list: Args,
+}
+
+impl AnswerArgs {
+    pub fn run(self) -> Result<()> {
+        if self.dismiss {
+            let mut project = self.list.project.open()?;
+            let answers = project.lost_answers().iter().map(|lost| lost.id).collect();
+            return Ok(say_done(project.apply(&Edit::Dismiss { answers })?)?);
+        }
+        let if_empty = if self.lost { "Every answer meets a face." } else { "There are no answers." };
+        self.list.print(|project| project.answer_sheet(self.lost), if_empty)
+    }
+}

@@ -1,0 +1,224 @@
+//! A project's results as tables, the same for the command line and for Python.
+
+use crate::{Anchor, Ask, Claim, Conflict, Person, Project, Result, Who, moment};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Empty,
+    Text(String),
+    Count(u64),
+    /// A position, share or confidence.
+    Fraction(f32),
+    /// A moment or a length of time.
+    Seconds(f64),
+    Flag(bool),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sheet {
+    pub columns: Vec<&'static str>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl Sheet {
+    pub(crate) fn new(
+        columns: &'static str,
+        rows: impl IntoIterator<Item = Result<Vec<Cell>>>,
+    ) -> Result<Self> {
+        Ok(Self { columns: columns.split(' ').collect(), rows: rows.into_iter().collect::<Result<_>>()? })
+    }
+}
+
+pub(crate) fn text(text: impl Into<String>) -> Cell {
+    Some(text.into()).filter(|text| !text.is_empty()).map_or(Cell::Empty, Cell::Text)
+}
+
+fn count(count: usize) -> Cell {
+    Cell::Count(count as u64)
+}
+
+impl Project {
+    /// `video time x y`, as a table of labels takes them.
+    fn place_cells(&self, at: Anchor) -> Result<Vec<Cell>> {
+        let (x, y) = at.rect.clipped().centre();
+        Ok(vec![
+            text(&self.film(at.film)?.name),
+            Cell::Seconds(at.time),
+            Cell::Fraction(x),
+            Cell::Fraction(y),
+        ])
+    }
+
+    fn face_cells(&self, track: usize) -> Result<Vec<Cell>> {
+        self.place_cells(self.anchor(track, self.tracks()[track].best_frame())?)
+    }
+
+    fn other_cells(&self, other: Option<Anchor>) -> Result<Vec<Cell>> {
+        other.map_or(Ok(vec![Cell::Empty; 4]), |other| self.place_cells(other))
+    }
+
+    pub(crate) fn named(&self, who: Who) -> Result<Option<&Person>> {
+        who.person().map(|person| self.person(person)).transpose()
+    }
+
+    /// People and unnamed groups by screen time, each with one of their faces. A group has no name.
+    pub fn cast_sheet(&self, limit: usize) -> Result<Sheet> {
+        let names = self.names()?;
+        let mut groups = 0;
+        let shown = names.cast.iter().filter(|role| {
+            groups += usize::from(role.who.person().is_none());
+            role.who.person().is_some() || groups <= limit
+        });
+        let rows = shown.map(|role| {
+            let person = self.named(role.who)?;
+            let detail =
+                |pick: fn(&Person) -> &String| person.map_or(Cell::Empty, |person| text(pick(person)));
+            let films = role.tracks.chunk_by(|&a, &b| self.tracks()[a].film == self.tracks()[b].film);
+            let confirmed = role.tracks.iter().filter(|&&track| names.verdicts[track].confirmed);
+            let group = if let Who::Group(group) = role.who { count(group + 1) } else { Cell::Empty };
+            let mut cells = vec![detail(|person| &person.name), group, Cell::Seconds(role.seconds)];
+            cells.extend([role.tracks.len(), confirmed.count(), films.count()].map(count));
+            cells.extend([detail(|person| &person.identifier), detail(|person| &person.note)]);
+            Ok(cells)
+        });
+        Sheet::new("name group seconds tracks confirmed films identifier note", rows)
+    }
+
+    /// The best questions. With its `name` column filled in, it is a table of labels.
+    pub fn question_sheet(&self, wanted: usize) -> Result<Sheet> {
+        let rows = self.questions(wanted)?.into_iter().map(|question| {
+            let (asked, other) = match question.ask {
+                Ask::Who => ("Who is this?".into(), None),
+                Ask::Is(person) => (format!("Is this {}?", self.person(person)?.name), None),
+                Ask::SameAs(other) => {
+                    let at = self.anchor(other, self.tracks()[other].best_frame())?;
+                    (format!("Same person as at {}?", moment(at.time)), Some(at))
+                }
+            };
+            let mut cells = self.face_cells(question.track)?;
+            cells.extend([
+                Cell::Empty,
+                text(asked),
+                Cell::Seconds(question.seconds),
+                Cell::Flag(question.worthwhile),
+            ]);
+            cells.extend(self.other_cells(other)?);
+            Ok(cells)
+        });
+        Sheet::new(
+            "video time x y name question seconds worthwhile other_video other_time other_x other_y",
+            rows,
+        )
+    }
+
+    /// One row per track. `track` counts from 0 in the project's order.
+    pub fn track_sheet(&self) -> Result<Sheet> {
+        let rows =
+            self.tracks().iter().zip(&self.names()?.verdicts).enumerate().map(|(index, (track, verdict))| {
+                Ok(vec![
+                    text(&self.film(track.film)?.name),
+                    count(index),
+                    Cell::Seconds(track.start),
+                    Cell::Seconds(track.end),
+                    self.named(verdict.who)?.map_or(Cell::Empty, |person| text(&person.name)),
+                    if let Who::Group(group) = verdict.who { count(group + 1) } else { Cell::Empty },
+                    Cell::Fraction(verdict.confidence),
+                    Cell::Flag(verdict.confirmed),
+                    Cell::Flag(verdict.who == Who::Ignored),
+                    Cell::Fraction(track.quality()),
+                ])
+            });
+        Sheet::new("video track start end name group confidence confirmed ignored quality", rows)
+    }
+
+    pub fn film_sheet(&self) -> Result<Sheet> {
+        let rows = self.films().iter().map(|film| {
+            Ok(vec![
+                Cell::Count(film.id.0.into()),
+                text(&film.name),
+                Cell::Seconds(film.end),
+                count(self.tracks_of(film.id).len()),
+                text(film.film.layout.to_string()),
+                Cell::Flag(film.complete),
+                Cell::Seconds(film.missing.iter().fold(0.0, |sum, span| sum + span.end - span.start)),
+                Cell::Flag(film.film.path.exists()),
+                text(film.film.path.display().to_string()),
+            ])
+        });
+        Sheet::new("number video seconds tracks layout complete missing found path", rows)
+    }
+
+    /// The answers in force, oldest first, or only those that meet no face.
+    pub fn answer_sheet(&self, only_lost: bool) -> Result<Sheet> {
+        let answers = self.facts.iter().filter_map(|(id, fact)| match *fact {
+            crate::facts::Fact::Answer { at, claim } => {
+                let lost = self.lost_answers().binary_search_by_key(id, |lost| lost.id).is_ok();
+                (lost || !only_lost).then_some((at, claim, lost))
+            }
+            _ => None,
+        });
+        let rows = answers.map(|(at, claim, lost)| {
+            let answer = match claim {
+                Claim::Is(_) => "is",
+                Claim::IsNot(_) => "not",
+                Claim::Ignore => "ignore",
+                Claim::Same(_) => "same",
+                Claim::Different(_) => "different",
+                Claim::Split => "split",
+                Claim::Drawn(_) => "drawn",
+                Claim::Skipped => "skip",
+            };
+            let person = claim.person().map(|person| self.person(person)).transpose()?;
+            let mut cells = self.place_cells(at)?;
+            cells.extend([
+                text(answer),
+                person.map_or(Cell::Empty, |person| text(&person.name)),
+                Cell::Flag(lost),
+            ]);
+            cells.extend(self.other_cells(claim.other())?);
+            Ok(cells)
+        });
+        Sheet::new("video time x y answer name lost other_video other_time other_x other_y", rows)
+    }
+
+    pub fn conflict_sheet(&self) -> Result<Sheet> {
+        let name = |person| self.person(person).map(|person| person.name.as_str());
+        let rows = self.conflicts()?.into_iter().map(|conflict| {
+            let (track, other, frame, problem) = match conflict {
+                Conflict::Twice { person, tracks: [one, two], frame } => {
+                    (one, Some(two), Some(frame), format!("{} is twice in this frame", name(person)?))
+                }
+                Conflict::TwoNames { track, people } => {
+                    let names = people.into_iter().map(name).collect::<Result<Vec<_>>>()?;
+                    (track, None, None, format!("one track is named {}", names.join(" and ")))
+                }
+                Conflict::SameButNamedApart { tracks: [one, two], people: [first, second] } => (
+                    one,
+                    Some(two),
+                    None,
+                    format!("{} and {} are marked as one person", name(first)?, name(second)?),
+                ),
+                Conflict::DifferentButNamedAlike { tracks: [one, two], person } => (
+                    one,
+                    Some(two),
+                    None,
+                    format!("two faces of {} are marked as different people", name(person)?),
+                ),
+            };
+            let at = |track: usize| self.anchor(track, frame.unwrap_or(self.tracks()[track].best_frame()));
+            Ok([
+                self.place_cells(at(track)?)?,
+                vec![text(problem)],
+                self.other_cells(other.map(at).transpose()?)?,
+            ]
+            .concat())
+        });
+        Sheet::new("video time x y conflict other_video other_time other_x other_y", rows)
+    }
+
+    /// Every edit, newest first.
+    pub fn history_sheet(&self) -> Result<Sheet> {
+        let steps = self.history(usize::MAX)?.into_iter();
+        Sheet::new("edit undone", steps.map(|step| Ok(vec![text(step.description), Cell::Flag(step.undone)])))
+    }
+}
