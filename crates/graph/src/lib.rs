@@ -8,3 +8,18 @@ pub mod rows;
 
 pub use error::{Error, Result};
 pub use rows::{Matrix, Rows};
+
+pub mod active;
+pub mod eigen;
+pub mod links;
+mod method;
+pub mod projection;
+mod propagators;
+pub mod similarity;
+pub mod solver;
+mod sparse;
+#[cfg(test)]
+mod testing;
+
+pub use method::{Algorithm, Data, FeatureKind, Labels, Method, Parameter, Prepared, Propagation};
+pub use sparse::Sparse;

@@ -1,0 +1,211 @@
+//! A method's stages: features, projection, graph, scores, classes.
+
+use rayon::prelude::*;
+
+use super::by_track::ByTrack;
+use super::parameters::{BANDED, BandMode, CONSTRAINED, DISCRIMINANT, Fusion, Kernel, MLPP, ON_A_GRAPH};
+use super::{Algorithm, Data, Labels, Method, Propagation, decode};
+use crate::links::Constraints;
+use crate::projection::{self, Embedded};
+use crate::propagators::{self, Scored};
+use crate::similarity::{self, Band, Scope, Signs};
+use crate::solver::System;
+use crate::{Error, Matrix, Result, Sparse};
+
+/// A method with its projection and graph made, ready for any number of label sets.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    pub(crate) method: Method,
+    pub(crate) constraints: Constraints,
+    pub(crate) by_track: Option<ByTrack>,
+    embedded: Embedded,
+    band: Option<Band>,
+    /// Absent where the graph depends on the labels, or there is none.
+    graph: Option<Sparse>,
+}
+
+impl Prepared {
+    pub(super) fn new(method: &Method, data: &Data) -> Result<Self> {
+        let algorithm = method.algorithm();
+        let constraints = Constraints::new(data)?;
+        data.views.iter().try_for_each(|view| view.check_finite())?;
+        let band = method.band(data)?;
+        let embedded = Embedded { views: Vec::new(), weights: vec![1.0] };
+        let mut prepared =
+            Self { method: method.clone(), constraints, by_track: None, embedded, band, graph: None };
+        if let Some(graph) = data.graph {
+            prepared.graph = Some(prepared.adopt(graph)?);
+        } else if algorithm == Algorithm::Auto {
+            prepared.by_track = Some(ByTrack::new(data, &prepared.constraints)?);
+        } else {
+            prepared.embedded =
+                projection::embed(method, data, &prepared.constraints, prepared.band.as_ref())?;
+            let anchored = prepared.band.is_some() && method.values.band_mode == BandMode::Anchored;
+            if !(anchored || algorithm == Algorithm::Mlan || DISCRIMINANT.contains(&algorithm)) {
+                prepared.graph = Some(prepared.build_graph(&[])?);
+            }
+        }
+        Ok(prepared)
+    }
+
+    /// The views after scaling and any projection that needs no labels. Empty for `auto` or a ready graph.
+    pub fn views(&self) -> &[Matrix] {
+        &self.embedded.views
+    }
+
+    /// The weights τ of the views.
+    pub fn view_weights(&self) -> &[f64] {
+        &self.embedded.weights
+    }
+
+    /// The fused graph, normalised for the MLPP methods, unless it depends on the labels.
+    pub fn graph(&self) -> Option<&Sparse> {
+        self.graph.as_ref()
+    }
+
+    pub fn constraints(&self) -> &Constraints {
+        &self.constraints
+    }
+
+    pub(crate) fn joined_views(&self) -> Matrix {
+        projection::join(&self.embedded.views, &self.embedded.weights)
+    }
+
+    fn adopt(&self, graph: &Sparse) -> Result<Sparse> {
+        let algorithm = self.method.algorithm();
+        if !(MLPP.contains(&algorithm) || ON_A_GRAPH.contains(&algorithm)) {
+            let able: Vec<&str> = ON_A_GRAPH.iter().chain(MLPP).map(|able| able.name()).collect();
+            let (name, able) = (algorithm.name(), able.join(", "));
+            return Err(Error::Input(format!("{name} needs features; these methods take a graph: {able}")));
+        }
+        if self.band.is_some() && self.method.values.band_mode == BandMode::Anchored {
+            return Err(Error::parameter("band_mode", "inside or masked on a ready graph", "anchored"));
+        }
+        let graph = Sparse::from_edges(graph.size(), graph.entries())?;
+        if !graph.degrees().iter().sum::<f64>().is_finite() {
+            return Err(Error::Input("the graph's weights are too large: their sum overflows".into()));
+        }
+        Ok(self.finish(graph, true))
+    }
+
+    /// The MLPP methods normalise each view by its own degrees; the others fuse first.
+    fn finish(&self, mut weights: Sparse, mask: bool) -> Sparse {
+        if let Some(band) = self.band.as_ref().filter(|_| mask) {
+            weights = weights.filter(|a, b| band.contains(a, b));
+        }
+        if MLPP.contains(&self.method.algorithm()) { weights.normalised() } else { weights }
+    }
+
+    fn build_graph(&self, anchors: &[usize]) -> Result<Sparse> {
+        let values = &self.method.values;
+        let masked = values.band_mode == BandMode::Masked;
+        let band = self.band.as_ref().filter(|_| !masked);
+        let scope = band.map_or(Scope::All(values.search), |band| Scope::Band(band, anchors));
+        let of_view = |view: &Matrix| {
+            let near = || similarity::distances(view.view(), values.k, scope);
+            let weights = match (self.method.algorithm(), values.kernel) {
+                (Algorithm::Lnp, _) => similarity::reconstruction(view.view(), &near()?, Signs::NonNegative)?,
+                (_, Kernel::Heat) => similarity::heat(&near()?, values.scale),
+                (_, Kernel::Binary) => similarity::binary(&near()?),
+                (_, Kernel::Rbf) => similarity::rbf(view.view(), values.rbf_gamma)?,
+            };
+            Ok(self.finish(weights, masked))
+        };
+        match (self.views(), values.fusion) {
+            ([only], _) => of_view(only),
+            (_, Fusion::Early) => of_view(&self.joined_views()),
+            (views, Fusion::Late) => {
+                let graphs: Vec<Sparse> = views.par_iter().map(of_view).collect::<Result<_>>()?;
+                let terms: Vec<_> = self.view_weights().iter().copied().zip(&graphs).collect();
+                Ok(Sparse::weighted_sum(&terms))
+            }
+        }
+    }
+
+    /// Runs `work` on the graph, which an anchored band builds around the labelled rows.
+    pub(crate) fn with_graph<T>(
+        &self,
+        labels: &Labels,
+        work: impl FnOnce(&Sparse) -> Result<T>,
+    ) -> Result<T> {
+        match &self.graph {
+            Some(graph) => work(graph),
+            None => work(&self.build_graph(&labels.labelled().map(|(row, _)| row).collect::<Vec<_>>())?),
+        }
+    }
+
+    /// The paper's `H` over this method's graph, with the links if the method is a constrained one.
+    pub(crate) fn system(&self, graph: &Sparse) -> Result<System> {
+        let (algorithm, values) = (self.method.algorithm(), &self.method.values);
+        let normalised = if MLPP.contains(&algorithm) { graph.clone() } else { graph.clone().normalised() };
+        let mut system = propagators::consistency(normalised, values);
+        if CONSTRAINED.contains(&algorithm) {
+            let features = (values.alpha > 0.0 && !self.views().is_empty()).then(|| self.joined_views());
+            propagators::constrain(&mut system, &self.constraints, features.as_ref(), graph, values)?;
+        }
+        Ok(system)
+    }
+
+    fn score_on(&self, graph: &Sparse, labels: &Labels) -> Result<Scored> {
+        let (algorithm, values) = (self.method.algorithm(), &self.method.values);
+        let mut scored = match algorithm {
+            Algorithm::Gfhf => propagators::gfhf(graph, labels, values),
+            Algorithm::Mad => propagators::mad(graph, labels, values),
+            Algorithm::OmniProp => propagators::omni_prop(graph, labels, values),
+            Algorithm::Camlp => propagators::camlp(graph, labels, values),
+            Algorithm::Poisson => propagators::poisson(graph, labels, values),
+            Algorithm::Lnp => propagators::lnp(graph, labels, values),
+            _ => propagators::spread(&self.system(graph)?, labels, values),
+        }?;
+        let linked = CONSTRAINED.contains(&algorithm) && values.beta > 0.0;
+        let must = linked.then_some(&self.constraints.must);
+        let outward = (algorithm == Algorithm::Lnp).then(|| graph.transposed());
+        decode::settle_reach(&mut scored.scores, labels, outward.as_ref().unwrap_or(graph), must);
+        Ok(scored)
+    }
+
+    /// Names every row.
+    pub fn propagate(&self, labels: &Labels) -> Result<Propagation> {
+        let (algorithm, values) = (self.method.algorithm(), &self.method.values);
+        labels.check(self.constraints.component_of.len())?;
+        // Turning decoding off is how a user says that a track may switch person.
+        if values.decode || !self.method.is_set("decode") {
+            self.constraints.check_labels(labels.given)?;
+        }
+        if let Some(by_track) = &self.by_track {
+            return by_track.propagate(labels);
+        }
+        let mut view_weights = self.view_weights().to_vec();
+        let scored = if labels.labelled().next().is_none() {
+            Scored::exact(labels.seeds(|_| 0.0))
+        } else if DISCRIMINANT.contains(&algorithm) {
+            Scored::exact(projection::nearest_labelled(&self.method, &self.embedded, labels)?)
+        } else if algorithm == Algorithm::Mlan {
+            let (mut scored, graph) = propagators::mlan(self.views(), &mut view_weights, labels, values)?;
+            decode::settle_reach(&mut scored.scores, labels, &graph, None);
+            scored
+        } else {
+            self.with_graph(labels, |graph| self.score_on(graph, labels))?
+        };
+        if scored.scores.view().check_finite().is_err() {
+            return Err(Error::Numerical(
+                "the scores overflowed: a parameter or weight is out of scale".into(),
+            ));
+        }
+        let (classes, mut confidences) = match values.decode {
+            true => decode::by_component(&scored.scores, labels, &self.constraints),
+            false => decode::by_row(&scored.scores, labels),
+        };
+        scored.discount(&mut confidences, labels);
+        let Scored { scores, dummy, convergence, .. } = scored.with_prior();
+        Ok(Propagation { classes, confidences, scores, dummy, view_weights, convergence })
+    }
+}
+
+impl Method {
+    /// The band of rows near in time, for the methods that use one.
+    pub(crate) fn band(&self, data: &Data) -> Result<Option<Band>> {
+        let banded = BANDED.contains(&self.algorithm());
+        banded.then(|| Ok(Band::new(data.time_order()?, self.values.band))).transpose()
+    }
+}

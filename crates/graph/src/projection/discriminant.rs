@@ -1,0 +1,128 @@
+//! Projections that use the labels: LDA, SDA, SSDL and MMP.
+
+use faer::{Mat, MatRef};
+
+use super::linear::unit_columns;
+use super::{Embedded, join, project, scatter, widen};
+use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
+use crate::method::parameters::{Metric, Parameters};
+use crate::neighbours::nearest_to;
+use crate::similarity::{self, Scope};
+use crate::{Algorithm, Error, Labels, Matrix, Method, Result, Rows, Sparse};
+
+/// MMP's weight between two labelled rows of a class, times the class's size.
+const MMP_CLASS_WEIGHT: f64 = 5.0;
+/// MMP's weight of the margin between classes, against closeness within them.
+const MMP_MARGIN: f64 = 0.1;
+
+pub(super) fn fit(method: &Method, rows: Rows, labels: &Labels) -> Result<Eigen> {
+    let (x, values) = (widen(rows), &method.values);
+    let x = x.as_ref();
+    let mut classes = labels.members();
+    classes.retain(|members| !members.is_empty());
+    if classes.is_empty() {
+        return Err(Error::Input(format!("{} needs at least one labelled row", method.algorithm().name())));
+    }
+    let near = || similarity::distances(rows, values.k, Scope::All(values.search));
+    let (left, right) = match method.algorithm() {
+        Algorithm::Sda => sda(x, &classes, &near()?, values),
+        Algorithm::Ssdl => ssdl(x, &classes, &near()?, values),
+        Algorithm::Mmp => mmp(x, &classes, labels.given, &similarity::binary(&near()?)),
+        _ => lda(x, &classes),
+    };
+    let count = if method.algorithm() == Algorithm::Mmp { classes.len() } else { classes.len().max(2) - 1 };
+    let ridge = values.absolute_ridge.unwrap_or(values.ridge * x.squared_norm_l2() / x.nrows() as f64);
+    let right = with_ridge(right, ridge);
+    let mut map =
+        eigen::solve(left.as_ref(), Some(right.as_ref()), End::Highest, count.min(values.dimensions))?;
+    if values.unit_columns {
+        map.vectors = unit_columns(map.vectors);
+    }
+    Ok(map)
+}
+
+/// The sum of each class's rows, one class to a row.
+fn class_sums(x: MatRef<f64>, classes: &[Vec<usize>]) -> Mat<f64> {
+    Mat::from_fn(classes.len(), x.ncols(), |class, at| classes[class].iter().map(|&row| x[(row, at)]).sum())
+}
+
+/// The between-class and the total scatter of the labelled rows.
+fn lda(x: MatRef<f64>, classes: &[Vec<usize>]) -> (Mat<f64>, Mat<f64>) {
+    let (labelled, sums) = (classes.concat(), class_sums(x, classes));
+    let mean: Vec<f64> = sums.col_iter().map(|sums| sums.sum() / labelled.len() as f64).collect();
+    let sizes: Vec<f64> = classes.iter().map(|members| members.len() as f64).collect();
+    let centres =
+        Mat::from_fn(classes.len(), x.ncols(), |class, at| sums[(class, at)] / sizes[class] - mean[at]);
+    let centred = Mat::from_fn(labelled.len(), x.ncols(), |row, at| x[(labelled[row], at)] - mean[at]);
+    (scatter::of_diagonal(centres.as_ref(), &sizes), symmetric_product(centred.as_ref(), centred.as_ref()))
+}
+
+fn sda(x: MatRef<f64>, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
+    let (between, total) = lda(x, classes);
+    (between, total + values.beta * scatter::of_laplacian(x, &similarity::binary(near)))
+}
+
+/// Splits each edge of SDA's graph into similarity, to be kept, and diversity, to be spread.
+fn ssdl(x: MatRef<f64>, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
+    let (between, total) = lda(x, classes);
+    let alike = similarity::decaying(near, values.bandwidth * similarity::mean_of(near, |squared| squared));
+    let similar = scatter::of_laplacian(x, &alike);
+    let diverse = scatter::of_laplacian(x, &alike.map(|_, _, weight| 1.0 - weight));
+    let (kept, spread) = (trace(similar.as_ref()), trace(diverse.as_ref()));
+    let weight = if kept > 0.0 { values.beta * (kept + spread) / kept } else { 0.0 };
+    (between + values.diversity * weight * diverse, total + weight * similar)
+}
+
+fn mmp(
+    x: MatRef<f64>,
+    classes: &[Vec<usize>],
+    given: &[Option<usize>],
+    edges: &Sparse,
+) -> (Mat<f64>, Mat<f64>) {
+    let both_labelled = |a: usize, b: usize| given[a].is_some() && given[b].is_some();
+    let between = edges.filter(|a, b| both_labelled(a, b) && given[a] != given[b]);
+    let within = edges.filter(|a, b| !both_labelled(a, b));
+    // All pairs of a class are its sum times itself, less each row times itself.
+    let pair_weights: Vec<f64> =
+        classes.iter().map(|members| MMP_CLASS_WEIGHT / members.len() as f64).collect();
+    let (mut degrees, mut own) = (within.degrees(), vec![0.0; x.nrows()]);
+    for (members, &weight) in classes.iter().zip(&pair_weights) {
+        for &row in members {
+            degrees[row] += weight * (members.len() - 1) as f64;
+            own[row] = weight;
+        }
+    }
+    let classmates =
+        scatter::of_diagonal(class_sums(x, classes).as_ref(), &pair_weights) - scatter::of_diagonal(x, &own);
+    let close = symmetric_product(x, within.times(x).as_ref()) + classmates;
+    (
+        MMP_MARGIN * scatter::of_laplacian(x, &between) + (1.0 - MMP_MARGIN) * close,
+        scatter::of_diagonal(x, &degrees),
+    )
+}
+
+/// Scores each class by the inverse squared distance, once projected, to its nearest labelled row.
+pub(crate) fn nearest_labelled(method: &Method, embedded: &Embedded, labels: &Labels) -> Result<Matrix> {
+    let mut views = Vec::new();
+    for view in &embedded.views {
+        let mut projected = project(view.view(), &fit(method, view.view(), labels)?);
+        if method.values.metric == Metric::Cosine {
+            projected.normalise_rows();
+        }
+        views.push(projected);
+    }
+    let joined = join(&views, &embedded.weights);
+    let mut scores = labels.seeds(|_| 0.0);
+    for (class, members) in labels.members().into_iter().enumerate().filter(|class| !class.1.is_empty()) {
+        let nearest = nearest_to(joined.view(), joined.view().select(members).view(), 1)?;
+        for (row, cells) in scores.iter_mut().enumerate() {
+            cells[class] =
+                nearest.squared_distances(row).first().map_or(0.0, |squared| squared.max(1e-30).recip());
+        }
+    }
+    for row in scores.iter_mut() {
+        let sum: f32 = row.iter().sum();
+        row.iter_mut().for_each(|score| *score /= sum);
+    }
+    Ok(scores)
+}

@@ -1,0 +1,148 @@
+//! Linear projections. Each starts from principal components `X` and solves one kind of eigenproblem.
+
+mod discriminant;
+mod linear;
+mod locality;
+mod mlpp;
+mod scatter;
+
+use faer::Mat;
+
+pub(crate) use self::discriminant::nearest_labelled;
+use self::linear::unit_columns;
+pub use self::linear::{Projection, scaled};
+use crate::eigen::Eigen;
+use crate::links::Constraints;
+use crate::method::parameters::{BandMode, DISCRIMINANT, LOCALITY, MLPP, Metric, Sharing};
+use crate::similarity::{Band, Scope};
+use crate::{Data, Error, FeatureKind, Labels, Matrix, Method, Result, Rows};
+
+/// A method's projection of each view, and the views' weights τ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fitted {
+    pub projections: Vec<Projection>,
+    pub view_weights: Vec<f64>,
+}
+
+/// The views as a method's graph sees them.
+#[derive(Clone, Debug)]
+pub(crate) struct Embedded {
+    pub views: Vec<Matrix>,
+    pub weights: Vec<f64>,
+}
+
+impl Method {
+    /// Whether [`Self::fit_projection`] applies.
+    pub fn projects(&self) -> bool {
+        let mlpp = MLPP.contains(&self.algorithm()) && self.values.projection != Sharing::None;
+        mlpp || LOCALITY.contains(&self.algorithm()) || DISCRIMINANT.contains(&self.algorithm())
+    }
+
+    /// The maps that this method applies to its views. Only LDA, SDA, SSDL and MMP read `labels`.
+    pub fn fit_projection(&self, data: &Data, labels: &Labels) -> Result<Fitted> {
+        if !self.projects() || data.views.is_empty() {
+            return Err(Error::Input(format!("{self} fits no projection to this input")));
+        }
+        let constraints = Constraints::new(data)?;
+        let (components, views) = reduce(self, data)?;
+        let mut view_weights = self.values.weights.initial(views.len())?;
+        let supervised = DISCRIMINANT.contains(&self.algorithm());
+        let maps = if supervised {
+            labels.check(data.rows()?)?;
+            views.iter().map(|view| discriminant::fit(self, view.view(), labels)).collect::<Result<_>>()?
+        } else {
+            unsupervised(self, data, &views, &constraints, self.band(data)?.as_ref(), &mut view_weights)?
+        };
+        let unit_rows = self.values.metric == Metric::Cosine;
+        let projections =
+            components.iter().zip(&maps).map(|(first, next)| first.then(next, unit_rows)).collect();
+        Ok(Fitted { projections, view_weights })
+    }
+}
+
+/// Everything that happens to the features before labels or a graph.
+pub(crate) fn embed(
+    method: &Method,
+    data: &Data,
+    constraints: &Constraints,
+    band: Option<&Band>,
+) -> Result<Embedded> {
+    let mut weights = method.values.weights.initial(data.views.len())?;
+    let mut views = match method.projects() || data.kind == FeatureKind::Pixels {
+        true => reduce(method, data)?.1,
+        false => data.views.iter().map(|&view| scaled(view, data.kind)).collect(),
+    };
+    if method.projects() && !DISCRIMINANT.contains(&method.algorithm()) {
+        let maps = unsupervised(method, data, &views, constraints, band, &mut weights)?;
+        for (view, map) in views.iter_mut().zip(&maps) {
+            *view = project(view.view(), map);
+            view.normalise_rows();
+        }
+    }
+    Ok(Embedded { views, weights })
+}
+
+fn of_one_kind(data: &Data) -> bool {
+    data.views.iter().all(|view| view.width() == data.views[0].width())
+}
+
+/// Each view's principal components, and the view in them. Views of one width share theirs.
+fn reduce(method: &Method, data: &Data) -> Result<(Vec<Projection>, Vec<Matrix>)> {
+    let keeps_brightness = DISCRIMINANT.contains(&method.algorithm()) && data.kind == FeatureKind::Pixels;
+    let scaling = if keeps_brightness { FeatureKind::Embeddings } else { data.kind };
+    let fit = |views: &[Rows]| Projection::pca(views, scaling, method.values.components);
+    let maps = match of_one_kind(data) {
+        true => vec![fit(data.views)?; data.views.len()],
+        false => data.views.iter().map(|&view| fit(&[view])).collect::<Result<_>>()?,
+    };
+    let views = maps.iter().zip(data.views).map(|(map, &view)| map.transform(view)).collect::<Result<_>>()?;
+    Ok((maps, views))
+}
+
+/// One map per view, with columns of unit length.
+fn unsupervised(
+    method: &Method,
+    data: &Data,
+    views: &[Matrix],
+    constraints: &Constraints,
+    band: Option<&Band>,
+    weights: &mut Vec<f64>,
+) -> Result<Vec<Eigen>> {
+    let values = &method.values;
+    let maps: Vec<Eigen> = if MLPP.contains(&method.algorithm()) {
+        let band = band.filter(|_| values.band_mode != BandMode::Masked);
+        let scope = band.map_or(Scope::All(values.search), |band| Scope::Band(band, &[]));
+        let forms = views.iter().map(|view| mlpp::Forms::new(view.view(), constraints, scope, values));
+        mlpp::fit(&forms.collect::<Result<Vec<_>>>()?, of_one_kind(data), weights, values)?
+    } else {
+        views.iter().map(|view| locality::fit(method, view.view(), constraints)).collect::<Result<_>>()?
+    };
+    Ok(maps.into_iter().map(|map| Eigen { vectors: unit_columns(map.vectors), ..map }).collect())
+}
+
+fn widen(rows: Rows) -> Mat<f64> {
+    Mat::from_fn(rows.len(), rows.width(), |row, column| rows.row(row)[column].into())
+}
+
+fn narrow(matrix: &Mat<f64>) -> Matrix {
+    Matrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)] as f32)
+}
+
+fn project(rows: Rows, map: &Eigen) -> Matrix {
+    let mut projected = Matrix::zeros(rows.len(), map.vectors.ncols());
+    projected.as_faer_mut().copy_from(rows.as_faer() * narrow(&map.vectors).view().as_faer());
+    projected
+}
+
+/// The views side by side, scaled so that squared distances add up by `weights`.
+pub(crate) fn join(views: &[Matrix], weights: &[f64]) -> Matrix {
+    let mut joined = Matrix::zeros(views[0].len(), views.iter().map(Matrix::width).sum());
+    for (row, cells) in joined.iter_mut().enumerate() {
+        let parts = views.iter().zip(weights).flat_map(|(view, weight)| {
+            let factor = weight.sqrt() as f32;
+            view.row(row).iter().map(move |value| value * factor)
+        });
+        cells.iter_mut().zip(parts).for_each(|(cell, value)| *cell = value);
+    }
+    joined
+}

@@ -1,0 +1,95 @@
+//! One cache line of columns, so that every column of a panel shares each sparse product.
+
+use std::ops::{Add, Mul, Sub};
+
+use rayon::prelude::*;
+
+/// Rows per task. It is fixed, so that sums do not depend on the number of threads.
+const CHUNK: usize = 8192;
+
+pub(crate) trait Lanes:
+    Copy + Send + Sync + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+    const COUNT: usize;
+    fn splat(value: f64) -> Self;
+    fn from_fn(value: impl FnMut(usize) -> f64) -> Self;
+    fn get(&self, lane: usize) -> f64;
+}
+
+macro_rules! lanes {
+    ($name:ident, $float:ty, $count:literal) => {
+        #[derive(Clone, Copy)]
+        #[repr(align(64))]
+        pub(crate) struct $name([$float; $count]);
+
+        impl Lanes for $name {
+            const COUNT: usize = $count;
+
+            #[inline(always)]
+            fn splat(value: f64) -> Self {
+                Self([value as $float; $count])
+            }
+
+            fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
+                Self(std::array::from_fn(|lane| value(lane) as $float))
+            }
+
+            fn get(&self, lane: usize) -> f64 {
+                self.0[lane].into()
+            }
+        }
+
+        lanes!($name, Add add +, Sub sub -, Mul mul *);
+    };
+    ($name:ident, $($operation:ident $method:ident $sign:tt),+) => {$(
+        impl $operation for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                let mut result = self;
+                for lane in 0..Self::COUNT {
+                    result.0[lane] = self.0[lane] $sign other.0[lane];
+                }
+                result
+            }
+        }
+    )+};
+}
+
+lanes!(Singles, f32, 16);
+lanes!(Doubles, f64, 8);
+
+/// Sums `step(row, cell)` over all rows, on every core and with the CPU's widest instructions.
+///
+/// `step` must be `#[inline(always)]` to gain from them.
+pub(crate) fn sweep<Cell: Send, L: Lanes>(
+    cells: &mut [Cell],
+    step: impl Fn(usize, &mut Cell) -> L + Sync,
+) -> L {
+    let cpu = pulp::Arch::new();
+    let chunk_sum = |(number, chunk): (usize, &mut [Cell])| {
+        cpu.dispatch(
+            #[inline(always)]
+            || {
+                let mut sum = L::splat(0.0);
+                for (at, cell) in chunk.iter_mut().enumerate() {
+                    sum = sum + step(number * CHUNK + at, cell);
+                }
+                sum
+            },
+        )
+    };
+    let sums: Vec<L> = cells.par_chunks_mut(CHUNK).enumerate().map(chunk_sum).collect();
+    sums.into_iter().fold(L::splat(0.0), Add::add)
+}
+
+/// Row `row` of `matrix * source`.
+#[inline(always)]
+pub(crate) fn gather<L: Lanes>(matrix: &crate::Sparse, row: usize, source: &[L]) -> L {
+    let mut sum = L::splat(0.0);
+    for (column, weight) in matrix.row(row) {
+        sum = sum + L::splat(weight) * source[column];
+    }
+    sum
+}
