@@ -38,8 +38,6 @@ pub struct FeatureArgs {
 pub struct Views {
     pub matrices: Vec<Matrix>,
     pub kind: FeatureKind,
-    /// The shape of one row in the first file, such as the height and width of a crop.
-    pub row_shape: Vec<usize>,
 }
 
 /// What `--rows` says. Each column may be absent.
@@ -75,9 +73,8 @@ impl FeatureArgs {
                 "features of up to 3 columns are hardly embeddings or pixels: give --kind raw, or say which"
             );
         }
-        let row_shape = files.first().map(|file| file.row_shape.clone()).unwrap_or_default();
         let matrices = files.into_iter().map(|file| Matrix::new(file.values, file.columns));
-        Ok(Views { matrices: matrices.collect::<Result<_, _>>()?, kind, row_shape })
+        Ok(Views { matrices: matrices.collect::<Result<_, _>>()?, kind })
     }
 
     /// Reads `--rows`, which must have `expected` lines if that is known.
@@ -85,17 +82,31 @@ impl FeatureArgs {
         let Some(path) = &self.rows else { return Ok(Timing::default()) };
         let table = Table::read(path, &["track|frame"])?;
         if let Some(rows) = expected {
-            ensure!(table.len() == rows, "{} has {} rows, but the features have {rows}", path.display(), table.len());
+            ensure!(
+                table.len() == rows,
+                "{} has {} rows, but the features have {rows}",
+                path.display(),
+                table.len()
+            );
         }
-        let [track, frame, first, last, video] = ["track", "frame", "first", "last", "video"].map(|name| table.optional_column(name));
+        let [track, frame, first, last, video] =
+            ["track", "frame", "first", "last", "video"].map(|name| table.optional_column(name));
         let (track, frame, first, last, video) = (track?, frame?, first?, last?, video?);
-        ensure!(first.is_some() == last.is_some(), "{} needs both first and last, or neither", path.display());
+        ensure!(
+            first.is_some() == last.is_some(),
+            "{} needs both first and last, or neither",
+            path.display()
+        );
 
         let (mut videos, mut track_numbers) = (HashMap::new(), HashMap::new());
         let (mut tracks, mut frames, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         for row in table.rows() {
             let film = number(&mut videos, video.map(|video| row.text(video)));
-            let moment = |column| Ok::<_, anyhow::Error>(film as i64 * FRAMES_PER_VIDEO + i64::from(row.integer::<u32>(column)?));
+            let moment = |column| {
+                Ok::<_, anyhow::Error>(
+                    film as i64 * FRAMES_PER_VIDEO + i64::from(row.integer::<u32>(column)?),
+                )
+            };
             // A blank, or the -1 of MOT files, is a face without a track.
             let name = row.filled(track).map(|track| row.text(track)).filter(|&name| name != "-1");
             tracks.push(number(&mut track_numbers, (film, name.ok_or(row.line()))));
@@ -103,7 +114,10 @@ impl FeatureArgs {
             if let Some((first, last)) = first.zip(last) {
                 let span = (moment(first)?, moment(last)?);
                 let inside = frames.last().copied().unwrap_or(span.0);
-                ensure!((span.0..=span.1).contains(&inside), row.error("first to last must span the row's frame"));
+                ensure!(
+                    (span.0..=span.1).contains(&inside),
+                    row.error("first to last must span the row's frame")
+                );
                 spans.push(span);
             }
         }

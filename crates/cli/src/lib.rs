@@ -2,12 +2,14 @@
 
 mod cast;
 mod faces;
+mod feature_files;
 mod forget;
 mod label;
 mod lists;
 mod options;
 mod output;
 mod person;
+mod propagate;
 mod suggest;
 mod synthetic;
 mod undo;
@@ -41,6 +43,8 @@ enum Command {
     Different(faces::PairArgs),
     /// Split a track where it jumps to someone else
     Split(faces::SplitArgs),
+    /// Name the rows of your own feature files or graph, by any method
+    Propagate(Box<propagate::Propagate>),
     /// Take back the last edit
     Undo(options::ProjectArg),
     /// Make an undone edit again
@@ -70,6 +74,7 @@ impl Command {
             Self::Same(args) => args.run(true),
             Self::Different(args) => args.run(false),
             Self::Split(args) => args.run(),
+            Self::Propagate(args) => args.run(),
             Self::Undo(project) => undo::undo(project),
             Self::Redo(project) => undo::redo(project),
             Self::History(args) => args.history(),

@@ -10,6 +10,7 @@ use castlist_tables::{Table, safe_cell, write_whole};
 use clap::Args;
 
 use crate::feature_files::{Classes, FeatureArgs, pair_table, row_number};
+use crate::output::remark;
 
 /// The most rows of a graph, so that a mistyped number cannot exhaust the memory.
 const MAX_GRAPH_ROWS: usize = 20_000_000;
@@ -82,7 +83,10 @@ impl Propagate {
         let feature_rows = features.matrices.first().map(Matrix::len);
         let timing = self.input.timing(feature_rows)?;
         let known_rows = feature_rows.or(timing.count).or(self.nodes);
-        ensure!(self.nodes.is_none_or(|nodes| nodes <= MAX_GRAPH_ROWS), "--nodes must be at most {MAX_GRAPH_ROWS}");
+        ensure!(
+            self.nodes.is_none_or(|nodes| nodes <= MAX_GRAPH_ROWS),
+            "--nodes must be at most {MAX_GRAPH_ROWS}"
+        );
         let limit = known_rows.unwrap_or(MAX_GRAPH_ROWS);
 
         let edges = read_edges(self.graph.as_deref(), limit)?;
@@ -92,14 +96,18 @@ impl Propagate {
         let (must_links, cannot_links) = (ends(&self.must_links)?, ends(&self.cannot_links)?);
         let (mut given, names) = read_labels(self.labels.as_deref(), limit)?;
         ensure!(self.questions.is_some() || !names.is_empty(), "the labels name no row");
-        let pairs = edges.iter().map(|&(a, b, _)| (a, b)).chain(must_links.iter().chain(&cannot_links).copied());
-        let rows = known_rows.unwrap_or_else(|| pairs.map(|(a, b)| a.max(b) + 1).fold(given.len(), usize::max));
+        let pairs =
+            edges.iter().map(|&(a, b, _)| (a, b)).chain(must_links.iter().chain(&cannot_links).copied());
+        let rows =
+            known_rows.unwrap_or_else(|| pairs.map(|(a, b)| a.max(b) + 1).fold(given.len(), usize::max));
         given.resize(rows, None);
-        if let Some((a, b)) = cannot_links.iter().find(|&&(a, b)| given[a].is_some() && given[a] == given[b]) {
+        if let Some((a, b)) = cannot_links.iter().find(|&&(a, b)| given[a].is_some() && given[a] == given[b])
+        {
             bail!("rows {a} and {b} have the same label, but are cannot-linked");
         }
 
-        let graph = self.graph.as_ref().map(|_| Sparse::from_edges(rows, edges.iter().copied())).transpose()?;
+        let graph =
+            self.graph.as_ref().map(|_| Sparse::from_edges(rows, edges.iter().copied())).transpose()?;
         let views: Vec<_> = features.matrices.iter().map(Matrix::view).collect();
         let prepared = method.prepare(&Data {
             views: &views,
@@ -112,9 +120,12 @@ impl Propagate {
             cannot_links: &cannot_links,
         })?;
         let labels = Labels { classes: names.len(), given: &given, denied: &[] };
-        let result = (self.labels.is_some() || self.output.is_some()).then(|| prepared.propagate(&labels)).transpose()?;
+        let result = (self.labels.is_some() || self.output.is_some())
+            .then(|| prepared.propagate(&labels))
+            .transpose()?;
         if let Some(path) = &self.questions {
-            let chosen = prepared.choose(rule, &labels, self.count.unwrap_or(rows.div_ceil(20)), self.seed)?;
+            let chosen =
+                prepared.choose(rule, &labels, self.count.unwrap_or(rows.div_ceil(20)), self.seed)?;
             write_whole(path, |out| {
                 writeln!(out, "row,name")?;
                 chosen.iter().try_for_each(|row| writeln!(out, "{row},"))
@@ -129,7 +140,7 @@ impl Propagate {
             None => write_names(&mut io::stdout().lock(), &result, &names)?,
         }
         if (self.must_links.is_some() || self.cannot_links.is_some()) && !method.uses_links() {
-            eprintln!("castlist: warning: {method} ignores links; add --set decode=true, or use cmlpp-clp");
+            remark(format!("warning: {method} ignores links; add --set decode=true, or use cmlpp-clp"));
         }
         report(&method, &result);
         Ok(())
@@ -151,7 +162,11 @@ impl Propagate {
         let mut used: Vec<PathBuf> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
         for output in [&self.output, &self.scores, &self.questions].into_iter().flatten() {
             let place = output.canonicalize().or_else(|_| std::path::absolute(output))?;
-            ensure!(!used.contains(&place), "{} would be overwritten: this command also uses it", output.display());
+            ensure!(
+                !used.contains(&place),
+                "{} would be overwritten: this command also uses it",
+                output.display()
+            );
             used.push(place);
         }
         Ok(())
@@ -164,7 +179,10 @@ fn read_edges(path: Option<&Path>, rows: usize) -> Result<Vec<(usize, usize, f64
     let weight = table.optional_column("weight")?;
     let edges = table.rows().map(|row| {
         let weight = row.filled(weight).map_or(Ok(1.0), |weight| row.number(weight))?;
-        ensure!(weight >= 0.0, row.error("a weight must be at least 0; use --cannot-links to keep rows apart"));
+        ensure!(
+            weight >= 0.0,
+            row.error("a weight must be at least 0; use --cannot-links to keep rows apart")
+        );
         Ok((row_number(row, a, rows)?, row_number(row, b, rows)?, weight))
     });
     edges.collect()
@@ -183,7 +201,9 @@ fn read_labels(path: Option<&Path>, rows: usize) -> Result<(Vec<Option<usize>>, 
             given.resize(given.len().max(row + 1), None);
             if let Some(other) = given[row].replace(class).filter(|&other| other != class) {
                 let (first, second) = (&classes.names[other], &classes.names[class]);
-                bail!(line.error(format!("contradictory labels: row {row} is both {first:?} and {second:?}")));
+                bail!(
+                    line.error(format!("contradictory labels: row {row} is both {first:?} and {second:?}"))
+                );
             }
         }
     }
@@ -203,7 +223,9 @@ fn write_names(out: &mut dyn Write, result: &Propagation, names: &[String]) -> i
 fn write_scores(out: &mut dyn Write, result: &Propagation, names: &[String]) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let headings = ["row"].into_iter().chain(names.iter().map(String::as_str));
-    table.write_record(headings.chain(result.dummy.as_ref().map(|_| "(none)")).map(|text| safe_cell(text).into_owned()))?;
+    table.write_record(
+        headings.chain(result.dummy.as_ref().map(|_| "(none)")).map(|text| safe_cell(text).into_owned()),
+    )?;
     for (row, scores) in result.scores.view().iter().enumerate() {
         let scores = scores[..names.len()].iter().chain(result.dummy.as_ref().map(|dummy| &dummy[row]));
         table.write_record([row.to_string()].into_iter().chain(scores.map(|score| format!("{score:e}"))))?;
@@ -218,20 +240,22 @@ fn report(method: &Method, result: &Propagation) {
         let weights: Vec<String> = result.view_weights.iter().map(|weight| format!("{weight:.3}")).collect();
         summary += &format!("; view weights {}", weights.join("/"));
     }
-    eprintln!("{summary}");
+    remark(summary);
     if !result.convergence.converged {
         let (iterations, residual) = (result.convergence.iterations, result.convergence.residual);
-        eprintln!(
-            "castlist: warning: the solver did not converge in {iterations} iterations (residual {residual:.1e}); \
+        remark(format!(
+            "warning: the solver did not converge in {iterations} iterations (residual {residual:.1e}); \
              raise max_iterations or tolerance with --set"
-        );
+        ));
     }
 }
 
 fn list(method: Option<&Method>) -> io::Result<()> {
     let mut out = io::stdout().lock();
     let Some(method) = method else {
-        return Algorithm::ALL.iter().try_for_each(|each| writeln!(out, "{:<13} {}", each.name(), each.summary()));
+        return Algorithm::ALL
+            .iter()
+            .try_for_each(|each| writeln!(out, "{:<13} {}", each.name(), each.summary()));
     };
     writeln!(out, "{}: {}", method.algorithm().name(), method.algorithm().summary())?;
     for parameter in method.parameters() {
