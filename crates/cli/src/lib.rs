@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod person;
 mod propagate;
+mod review;
 mod suggest;
 mod synthetic;
 mod undo;
@@ -29,6 +30,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open a page to name the cast, check it and export it
+    Review(review::Args),
     /// Name faces, from a table or one at a time
     Label(label::Args),
     /// List the faces whose names would help most
@@ -83,6 +86,7 @@ impl Command {
             Self::Films(args) => args.films(),
             Self::Forget(args) => args.run(),
             Self::Synthetic(args) => args.run(),
+            Self::Review(args) => args.run(),
         }
     }
 }

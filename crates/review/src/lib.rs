@@ -1,1 +1,20 @@
-//! The review page and its local server.
+//! The review page and the local server behind it.
+//!
+//! The page in `page/` is plain JavaScript, built into the binary. The server only translates: what an answer
+//! means, and who is who, is for [`castlist_project`] to say.
+
+mod changes;
+mod conflicts;
+mod error;
+mod exports;
+mod guard;
+mod lists;
+mod media;
+mod overview;
+mod page;
+mod server;
+mod session;
+mod shapes;
+
+pub use error::Error;
+pub use server::Server;

@@ -1,0 +1,155 @@
+// The player with its boxes, above the timeline.
+
+import { get } from "./api.js";
+import { Boxes } from "./boxes.js";
+import { blank, fill, h, icon, iconButton, set } from "./dom.js";
+import { clock } from "./format.js";
+import { screen, stillAddress } from "./pictures.js";
+import { Player } from "./player.js";
+import { filmWith, latest, state } from "./store.js";
+import { Timeline } from "./timeline.js";
+
+/** @import { Source } from "./player.js" */
+/** @import { Lane } from "./timeline.js" */
+
+const JUMP_SECONDS = 5;
+
+/** Where the player was left, to return there from another view. */
+let left = { film: NaN, time: 0 };
+
+/** @param {Film} film */
+function filmChooser(film) {
+  if (state.films.length === 1) return false;
+  const options = state.films.map(({ id, name }) =>
+    h("option", { value: id, selected: id === film.id }, name),
+  );
+  return h(
+    "select",
+    { "aria-label": "Film", onchange: ({ target }) => (location.hash = `film/${target.value}`) },
+    ...options,
+  );
+}
+
+/**
+ * @param {Film} film
+ * @param {Source} source
+ * @param {AbortSignal} signal
+ */
+function theatre(film, source, signal) {
+  const missing = source === "missing";
+  const player = new Player(film, source, update, signal);
+  const boxes = new Boxes(player);
+  const timeline = new Timeline(film.duration, seek);
+  /** @type {Lane[]} */
+  let lanes = [];
+
+  /** @param {number} time @param {Lane} [lane] */
+  async function seek(time, lane) {
+    if (!missing) return player.seek(time);
+    const spans = lane?.spans ?? lanes.flatMap((one) => one.spans);
+    if (spans.length === 0) return;
+    const away = (/** @type {number[]} */ [start, end]) => Math.max(start - time, time - end + 0.01);
+    const [, , id] = spans.reduce((best, span) => (away(span) < away(best) ? span : best));
+    /** @type {Setting} */
+    const track = await get(`track/${id}`);
+    player.showStill(stillAddress(id), track.still.time);
+  }
+
+  const play = set(
+    iconButton("play", "Play", () => player.toggle()),
+    { disabled: missing },
+  );
+  const sound = iconButton("sound", "Mute", () => {
+    player.video.muted = !player.video.muted;
+    set(fill(sound, icon(player.video.muted ? "muted" : "sound")), { "aria-pressed": player.video.muted });
+  });
+  const now = h("span", { class: "clock" });
+  const slider = h("input", {
+    type: "range",
+    class: "grow",
+    max: film.duration,
+    step: "any",
+    "aria-label": "Position",
+  });
+  slider.addEventListener("input", () => seek(slider.valueAsNumber));
+
+  function update() {
+    left = { film: film.id, time: player.time };
+    const label = player.playing ? "Pause" : "Play";
+    if (play.title !== label)
+      set(fill(play, icon(player.playing ? "pause" : "play")), { title: label, "aria-label": label });
+    const text = `${clock(player.time)} / ${clock(film.duration)}`;
+    if (now.textContent !== text) set(slider, { "aria-valuetext": (now.textContent = text) });
+    slider.valueAsNumber = player.time;
+    timeline.point(player.time);
+    boxes.update();
+  }
+
+  const [zoomIn, zoomOut] = [() => timeline.zoom(2), () => timeline.zoom(0.5)];
+  const zooms = [iconButton("minus", "Zoom out", zoomOut), iconButton("plus", "Zoom in", zoomIn)];
+  const hint = missing
+    ? `${film.name} is not where it was scanned, so only stills are shown. To play it, run castlist scan on it where it is now.`
+    : `Click a box to name it. Drag round a face that has none.${film.stereo ? " This is the left eye." : ""}`;
+  const stage = h(
+    "div",
+    { class: "stage" },
+    screen(film.id, player.video, player.picture, boxes.element),
+    h("div", { class: "row controls" }, play, now, slider, !missing && sound, ...zooms, filmChooser(film)),
+  );
+  const step = (/** @type {number} */ seconds) => () => seek(player.time + seconds);
+  const frame = (/** @type {number} */ frames) => () => (
+    player.pause(),
+    seek(player.time + frames / film.rate)
+  );
+  return {
+    parts: [
+      h("h1", { class: "unseen" }, film.name),
+      stage,
+      timeline.element,
+      h("p", { class: "quiet" }, hint),
+    ],
+    keys: {
+      " ": () => player.toggle(),
+      arrowleft: step(-JUMP_SECONDS),
+      arrowright: step(JUMP_SECONDS),
+      ",": frame(-1),
+      ".": frame(1),
+      "+": zoomIn,
+      "=": zoomIn,
+      "-": zoomOut,
+    },
+    seek,
+    /** @param {Lane[]} next */
+    show(next) {
+      timeline.show((lanes = next));
+      boxes.reload();
+    },
+  };
+}
+
+/**
+ * @param {number} id
+ * @param {number} time
+ * @param {AbortSignal} signal
+ * @returns {View}
+ */
+export function filmView(id, time, signal) {
+  const film = filmWith(id) ?? filmWith(left.film) ?? state.films.at(0);
+  if (!film) return { element: blank("No film yet", "Add one with castlist scan."), refresh() {} };
+  const start = film.id !== id && film.id === left.film ? left.time : time;
+  /** @type {ReturnType<typeof theatre> | undefined} */
+  let opened;
+  const load = latest((/** @type {{ source: Source, lanes: Lane[] }} */ { source, lanes }) => {
+    if (signal.aborted) return;
+    if (opened) return opened.show(lanes);
+    opened = theatre(film, source, signal);
+    view.keys = opened.keys;
+    fill(view.element, ...opened.parts);
+    opened.show(lanes);
+    // A film often opens on black: start at the first face of whoever is seen most.
+    opened.seek(start || (lanes[0]?.spans[0][0] ?? 0));
+  });
+  /** @type {View} */
+  const view = { element: h("div", { class: "film" }), refresh: () => load(`film/${film.id}`) };
+  return view;
+}

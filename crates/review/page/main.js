@@ -1,0 +1,155 @@
+// The frame round every view: navigation, progress, undo and the keyboard.
+
+import { conflictsView } from "./conflicts.js";
+import { fill, h, iconButton, isTyping, set } from "./dom.js";
+import { exportView } from "./export.js";
+import { filmView } from "./film.js";
+import { length, percent } from "./format.js";
+import { showKeys } from "./keys.js";
+import { peopleView } from "./people.js";
+import { personView } from "./person.js";
+import { questionsView } from "./questions.js";
+import { events, follow, namedShare, redo, state, undo } from "./store.js";
+import { report, toasts } from "./toast.js";
+
+const TABS = ["Questions", "People", "Film", "Conflicts", "Export"];
+
+const links = TABS.map((tab) => h("a", { href: `#${tab.toLowerCase()}` }, tab));
+const conflictCount = links[3].appendChild(h("span", { class: "count" }));
+const undoButton = iconButton("undo", "Undo", undo);
+const redoButton = iconButton("redo", "Redo", redo);
+const [bar, named] = [h("div"), h("span")];
+const meter = h("div", { class: "meter", role: "progressbar", "aria-label": "Screen time named" }, bar);
+const progress = h("div", { class: "progress" }, meter, named);
+const offline = h(
+  "div",
+  { class: "offline", role: "alert", hidden: true },
+  "castlist has stopped. Your answers are saved: run castlist review and open the address it prints.",
+);
+const main = h("main", { tabindex: -1 });
+
+/** @type {View} */
+let view;
+let leaving = new AbortController();
+
+/**
+ * The view at an address, and its tab.
+ * @param {string[]} address
+ * @param {AbortSignal} signal
+ * @returns {[string, View]}
+ */
+function viewAt([name, first, second], signal) {
+  switch (name) {
+    case "people":
+      return ["People", peopleView(signal)];
+    case "person":
+    case "group":
+    case "ignored":
+    case "unclear":
+      return ["People", personView(name, Number(first ?? 0), signal)];
+    case "film":
+      return ["Film", filmView(Number(first), Number(second) || 0, signal)];
+    case "conflicts":
+      return ["Conflicts", conflictsView()];
+    case "export":
+      return ["Export", exportView()];
+    default:
+      return ["Questions", questionsView()];
+  }
+}
+
+function navigate() {
+  leaving.abort();
+  leaving = new AbortController();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  const [tab, next] = viewAt(location.hash.slice(1).split("/"), leaving.signal);
+  view = next;
+  links.forEach((link, index) => set(link, { "aria-current": TABS[index] === tab && "page" }));
+  document.title = `${tab} · ${state.project} · castlist`;
+  fill(main, view.element).focus();
+  scrollTo(0, 0);
+  refresh();
+}
+
+async function refresh() {
+  const { seconds } = state;
+  const share = namedShare();
+  bar.style.width = percent(share);
+  fill(named, h("strong", {}, percent(share)), " named");
+  set(meter, { "aria-valuenow": parseInt(percent(share)) });
+  progress.title = `${length(seconds.named)} of ${length(seconds.all)} of faces, not counting the ignored`;
+  set(fill(conflictCount, String(state.conflicts)), { hidden: state.conflicts === 0 });
+  set(undoButton, {
+    disabled: !state.undo,
+    title: state.undo ? `Undo: ${state.undo.description}` : "Nothing to undo",
+  });
+  set(redoButton, {
+    disabled: !state.redo,
+    title: state.redo ? `Redo: ${state.redo.description}` : "Nothing to redo",
+  });
+  await view.refresh();
+}
+
+function switchTheme() {
+  const now = document.documentElement.dataset.theme;
+  const dark = now ? now === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.theme = document.documentElement.dataset.theme = dark ? "light" : "dark";
+}
+
+/** @param {KeyboardEvent} event */
+function actionFor(event) {
+  const key = event.key.toLowerCase();
+  const typing = isTyping(event);
+  if (event.ctrlKey || event.metaKey) {
+    // A field with text in it has its own undo.
+    if (event.altKey || (typing && /** @type {HTMLInputElement} */ (event.target).value)) return undefined;
+    return { z: event.shiftKey ? redo : undo, y: redo }[key];
+  }
+  // On a Mac, Alt changes the letter that a key types.
+  if (event.altKey)
+    return event.code.startsWith("Key") ? view.keys?.[event.code[3].toLowerCase()] : undefined;
+  if (typing || (key === " " && event.target instanceof HTMLButtonElement)) return undefined;
+  if (key === "?") return showKeys;
+  const link = links[Number(key) - 1];
+  return link ? () => link.click() : view.keys?.[key];
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  const action = actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  // A held letter must not answer question after question.
+  if (!event.repeat || !/^[a-z ]$/i.test(event.key)) action();
+}
+
+if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+const brand = h("div", { class: "brand" }, h("img", { src: "page/icon.svg", alt: "castlist" }));
+brand.append(h("span", { class: "clip" }, state.project));
+const tools = h(
+  "div",
+  { class: "tools" },
+  undoButton,
+  redoButton,
+  iconButton("theme", "Light or dark", switchTheme),
+  iconButton("help", "Keyboard shortcuts", showKeys),
+);
+const top = h(
+  "header",
+  { class: "top" },
+  brand,
+  h("nav", { "aria-label": "Views" }, ...links),
+  progress,
+  tools,
+);
+fill(document.body, top, offline, main, toasts);
+
+addEventListener("hashchange", navigate);
+addEventListener("keydown", onKey);
+addEventListener("unhandledrejection", ({ reason }) => report(reason));
+events.addEventListener("change", refresh);
+events.addEventListener("online", () => (offline.hidden = true));
+events.addEventListener("offline", () => (offline.hidden = false));
+navigate();
+follow();

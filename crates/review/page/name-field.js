@@ -1,0 +1,139 @@
+// A name field that completes from the people and the cast list. What it shows is what Enter gives.
+
+import { fill, h, icon, set } from "./dom.js";
+import { avatar } from "./pictures.js";
+import { state } from "./store.js";
+
+const MOST_SHOWN = 6;
+let fields = 0;
+
+/** For searching only: the server decides which names are the same. @param {string} text */
+export function searchKey(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+}
+
+/**
+ * People who match, best first: the whole name, its start, a word's start, then anywhere, the note too.
+ * @param {string} typed
+ */
+export function matching(typed) {
+  const key = searchKey(typed);
+  if (!key) return state.people;
+  const rank = (/** @type {Person} */ { name, note }) => {
+    const own = searchKey(name);
+    const tests = [
+      own === key,
+      own.startsWith(key),
+      own.includes(` ${key}`),
+      searchKey(`${name} ${note}`).includes(key),
+    ];
+    return tests.indexOf(true);
+  };
+  const ranked = state.people
+    .map((person) => ({ person, order: rank(person) }))
+    .filter(({ order }) => order >= 0);
+  return ranked.sort((a, b) => a.order - b.order).map(({ person }) => person);
+}
+
+/**
+ * @param {(name: string) => unknown} choose
+ * @param {{ alwaysOpen?: boolean, except?: number }} [options]
+ */
+export function nameField(choose, { alwaysOpen = false, except } = {}) {
+  const id = `names-${++fields}`;
+  const list = h("ul", {
+    id,
+    class: alwaysOpen ? "names" : "names floating",
+    role: "listbox",
+    "aria-label": "Names",
+  });
+  const input = h("input", {
+    role: "combobox",
+    placeholder: "Type a name",
+    autocomplete: "off",
+    spellcheck: "false",
+    enterkeyhint: "done",
+    "aria-label": "Name",
+    "aria-autocomplete": "both",
+    "aria-controls": id,
+  });
+  /** @type {{ name: string, person?: Person }[]} */
+  let options = [];
+  let active = -1;
+
+  function show() {
+    const rows = options.map(({ name, person }, index) =>
+      h(
+        "li",
+        {
+          id: `${id}-${index}`,
+          role: "option",
+          "aria-selected": index === active,
+          onclick: () => choose(name),
+        },
+        person ? avatar(person) : h("span", { class: "avatar" }, icon("plus")),
+        h("span", { class: "name" }, name),
+        h("span", { class: "quiet" }, person ? person.note : "New person"),
+      ),
+    );
+    set(fill(list, ...rows), { hidden: rows.length === 0 });
+    set(input, {
+      "aria-expanded": rows.length > 0,
+      "aria-activedescendant": active >= 0 && `${id}-${active}`,
+    });
+  }
+
+  function search(complete = false, open = alwaysOpen) {
+    const typed = input.value;
+    const found = typed.trim() || open ? matching(typed).filter((person) => person.id !== except) : [];
+    options = found.slice(0, MOST_SHOWN).map((person) => ({ name: person.name, person }));
+    const exact = options.findIndex(({ name }) => name.toLowerCase() === typed.trim().toLowerCase());
+    if (typed.trim() && exact < 0) options.push({ name: typed.trim() });
+    active = exact >= 0 ? exact : typed.trim() ? options.length - 1 : -1;
+    const best = options[0]?.person?.name;
+    if (complete && exact < 0 && best?.toLowerCase().startsWith(typed.toLowerCase())) {
+      input.value = typed + best.slice(typed.length);
+      input.setSelectionRange(typed.length, input.value.length);
+      active = 0;
+    }
+    show();
+  }
+
+  function close() {
+    if (alwaysOpen) return;
+    [options, active] = [[], -1];
+    show();
+  }
+
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    if (event.isComposing) return;
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+      event.preventDefault();
+      if (options.length === 0) search(false, true);
+      if (options.length === 0) return;
+      active =
+        event.key === "ArrowDown"
+          ? (active + 1) % options.length
+          : (active > 0 ? active : options.length) - 1;
+      input.value = options[active].name;
+      show();
+    } else if (event.key === "Enter") {
+      event.preventDefault();
+      if (input.value.trim() && !event.repeat) choose(input.value);
+    } else if (event.key === "Escape" && !alwaysOpen) {
+      if (options.length === 0) input.blur();
+      close();
+    }
+  }
+
+  /** Completes after a letter typed at the end, never after a paste or a deletion. @param {InputEvent} event */
+  function oninput({ inputType, data }) {
+    search(inputType === "insertText" && data?.length === 1 && input.selectionEnd === input.value.length);
+  }
+
+  set(input, { onkeydown, oninput, onblur: close });
+  set(list, { onmousedown: (event) => event.preventDefault() });
+  search();
+  return { element: h("div", { class: "name-field" }, input, list), input };
+}

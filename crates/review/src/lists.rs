@@ -1,0 +1,178 @@
+//! The long lists, which only the view that shows them asks for.
+
+use std::collections::HashMap;
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use castlist_project::{FilmId, PersonId, TrackId, Who};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::media::Source;
+use crate::session::Session;
+use crate::shapes::{Setting, Sighting, Summary, WithPath};
+
+#[derive(Deserialize)]
+pub struct Name {
+    name: String,
+}
+
+pub async fn person_named(
+    State(session): State<Session>,
+    Query(query): Query<Name>,
+) -> Result<Json<Option<PersonId>>> {
+    session
+        .with(move |project| Ok(Json(project.person_named(&query.name).ok().map(|person| person.id))))
+        .await
+}
+
+#[derive(Serialize)]
+struct Group {
+    cover: TrackId,
+    seconds: f64,
+}
+
+#[derive(Serialize)]
+pub struct Groups {
+    groups: Vec<Group>,
+    unclear: usize,
+    ignored: usize,
+}
+
+pub async fn groups(State(session): State<Session>) -> Result<Json<Groups>> {
+    session
+        .with(|project| {
+            let names = project.names()?;
+            let unnamed = names.cast.iter().filter(|role| role.who.person().is_none());
+            let groups = unnamed
+                .map(|role| Group { cover: project.tracks()[role.portrait].id, seconds: role.seconds });
+            let count = |who| names.verdicts.iter().filter(|verdict| verdict.who == who).count();
+            Ok(Json(Groups {
+                groups: groups.collect(),
+                unclear: count(Who::Unknown),
+                ignored: count(Who::Ignored),
+            }))
+        })
+        .await
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Owner {
+    Person,
+    /// Groups are numbered anew after every edit, so the page names one by a track in it.
+    Group,
+    Ignored,
+    Unclear,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tracks {
+    tracks: Vec<Summary>,
+    /// Who a group has turned out to be.
+    person: Option<PersonId>,
+}
+
+/// The doubtful come first, and the confirmed last.
+pub async fn tracks(
+    State(session): State<Session>,
+    Path((owner, id)): Path<(Owner, u64)>,
+) -> Result<Json<Tracks>> {
+    session
+        .with(move |project| {
+            let (verdicts, tracks) = (&project.names()?.verdicts, project.tracks());
+            let who = match owner {
+                Owner::Person => Who::Person(PersonId(id.try_into().unwrap_or(u32::MAX))),
+                Owner::Ignored => Who::Ignored,
+                Owner::Unclear => Who::Unknown,
+                Owner::Group => match project.index_of(TrackId(id)).map(|track| verdicts[track].who) {
+                    Ok(group @ Who::Group(_)) => group,
+                    other => {
+                        return Ok(Tracks { person: other.ok().and_then(Who::person), ..Tracks::default() });
+                    }
+                },
+            };
+            let mut own: Vec<_> = (0..tracks.len()).filter(|&track| verdicts[track].who == who).collect();
+            let order = |track: usize| match (who, verdicts[track]) {
+                (Who::Ignored | Who::Unknown, _) => [-tracks[track].seconds() as f32, 0.0, 0.0],
+                (_, verdict) => [verdict.confirmed.into(), verdict.confidence, verdict.fit],
+            };
+            own.sort_by(|&a, &b| order(a).partial_cmp(&order(b)).unwrap_or(a.cmp(&b)));
+            let tracks = own.into_iter().map(|track| Summary::of(project, track)).collect::<Result<_>>()?;
+            Ok(Tracks { tracks, person: who.person() })
+        })
+        .await
+        .map(Json)
+}
+
+pub async fn track(
+    State(session): State<Session>,
+    Path(id): Path<TrackId>,
+) -> Result<Json<WithPath<Setting>>> {
+    session
+        .with(move |project| {
+            let index = project.index_of(id)?;
+            let sightings = Sighting::all(project, &project.tracks()[index])?;
+            Ok(Json(WithPath { track: Setting::of(project, index)?, sightings }))
+        })
+        .await
+}
+
+#[derive(Default, Serialize)]
+struct Lane {
+    person: Option<PersonId>,
+    seconds: f64,
+    spans: Vec<(f64, f64, TrackId)>,
+    #[serde(skip)]
+    counted_to: f64,
+}
+
+#[derive(Serialize)]
+pub struct Timeline {
+    source: Source,
+    lanes: Vec<Lane>,
+}
+
+/// A lane for each person by their time in this film, then one for all the unnamed.
+pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Result<Json<Timeline>> {
+    session
+        .with(move |project| {
+            let verdicts = &project.names()?.verdicts;
+            let mut lanes: HashMap<_, Lane> = HashMap::new();
+            for index in project.tracks_of(id).filter(|&index| verdicts[index].who != Who::Ignored) {
+                let (track, person) = (&project.tracks()[index], verdicts[index].who.person());
+                let lane = lanes.entry(person).or_insert_with(|| Lane { person, ..Lane::default() });
+                lane.seconds += (track.end - track.start.max(lane.counted_to)).max(0.0);
+                lane.counted_to = lane.counted_to.max(track.end);
+                lane.spans.push((track.start, track.end, track.id));
+            }
+            let mut lanes = Vec::from_iter(lanes.into_values());
+            lanes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.person.cmp(&b.person)));
+            lanes.sort_by_key(|lane| lane.person.is_none());
+            Ok(Json(Timeline { source: Source::of(&project.film(id)?.film), lanes }))
+        })
+        .await
+}
+
+#[derive(Deserialize)]
+pub struct Stretch {
+    from: f64,
+    to: f64,
+}
+
+pub async fn paths(
+    State(session): State<Session>,
+    Path(id): Path<FilmId>,
+    Query(Stretch { from, to }): Query<Stretch>,
+) -> Result<Json<Vec<WithPath<Summary>>>> {
+    session
+        .with(move |project| {
+            let frames = project.frames(id)?;
+            let paths = project.tracks_during(id, frames.frame_at(from), frames.frame_at(to)).map(|index| {
+                let sightings = Sighting::all(project, &project.tracks()[index])?;
+                Ok(WithPath { track: Summary::of(project, index)?, sightings })
+            });
+            paths.collect::<Result<_>>().map(Json)
+        })
+        .await
+}

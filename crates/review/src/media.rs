@@ -1,0 +1,224 @@
+//! Pictures and video for the page.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::process::Stdio;
+
+use axum::body::Body;
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use castlist_project::{FilmId, TrackId};
+use castlist_vision::{Eye, Film, ffmpeg};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::session::Session;
+
+const MAX_WIDTH: u32 = 1280;
+const CHUNK_BYTES: usize = 256 << 10;
+
+/// How the page should play a film.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// The browser would show the file as castlist saw it. If it lacks the codec, the page turns to FFmpeg.
+    File,
+    Ffmpeg,
+    Missing,
+}
+
+impl Source {
+    pub fn of(film: &Film) -> Self {
+        let coding = &film.coding;
+        let plain =
+            !film.layout.is_stereo() && !coding.interlaced && coding.hdr.is_none() && coding.stream == 0;
+        let from_zero = film.start.abs() < 0.001 && coding.lead.abs() < 0.001;
+        if !(film.path.is_file() && film.right_path.as_ref().is_none_or(|right| right.is_file())) {
+            Self::Missing
+        } else if plain && from_zero && media_type(film).is_some() {
+            Self::File
+        } else {
+            Self::Ffmpeg
+        }
+    }
+}
+
+fn media_type(film: &Film) -> Option<&'static str> {
+    match film.path.extension()?.to_ascii_lowercase().to_str()? {
+        "mp4" | "m4v" => Some("video/mp4"),
+        "webm" => Some("video/webm"),
+        _ => None,
+    }
+}
+
+fn picture(jpeg: Option<Vec<u8>>) -> Response {
+    match jpeg {
+        Some(jpeg) => ([(header::CONTENT_TYPE, "image/jpeg")], jpeg).into_response(),
+        None => ([(header::CONTENT_TYPE, "image/svg+xml")], include_str!("../page/no-picture.svg"))
+            .into_response(),
+    }
+}
+
+pub async fn face(
+    State(session): State<Session>,
+    Path((id, face)): Path<(TrackId, usize)>,
+) -> Result<Response> {
+    session
+        .with(move |project| Ok(project.thumbnail(&project.tracks()[project.index_of(id)?], face)?))
+        .await
+        .map(picture)
+}
+
+/// The still kept in the project or, for a split or drawn track without one, a frame of the film.
+pub async fn still(State(session): State<Session>, Path(id): Path<TrackId>) -> Result<Response> {
+    let (still, film, time, eye) = session
+        .with(move |project| {
+            let track = &project.tracks()[project.index_of(id)?];
+            let time = project.frames(track.film)?.time(track.best_frame());
+            Ok((project.still(track)?, track.film, time, track.eye_at(track.best_frame())))
+        })
+        .await?;
+    Ok(picture(match still {
+        Some(still) => Some(still.jpeg),
+        None => decode(&session, film, time, eye).await.ok(),
+    }))
+}
+
+/// The film, and when the frame that is on screen at `time` begins.
+async fn locate(session: &Session, id: FilmId, time: f64) -> Result<(Film, f64)> {
+    session
+        .with(move |project| {
+            let frames = project.frames(id)?;
+            Ok((project.film(id)?.film.clone(), frames.time(frames.frame_at(time))))
+        })
+        .await
+}
+
+async fn decode(session: &Session, id: FilmId, time: f64, eye: Eye) -> Result<Vec<u8>> {
+    let (film, time) = locate(session, id, time).await?;
+    Ok(tokio::task::spawn_blocking(move || film.frame_jpeg(time, eye, MAX_WIDTH)).await??)
+}
+
+#[derive(Deserialize)]
+pub struct Moment {
+    time: f64,
+    eye: Eye,
+}
+
+pub async fn frame(
+    State(session): State<Session>,
+    Path(id): Path<FilmId>,
+    Query(at): Query<Moment>,
+) -> Result<Response> {
+    decode(&session, id, at.time, at.eye).await.map(Some).map(picture)
+}
+
+/// Sends what `reader` gives, no faster than the browser takes it.
+pub fn body(reader: impl Read + Send + 'static) -> Body {
+    Body::from_stream(futures_util::stream::try_unfold(reader, |mut reader| async move {
+        let next = tokio::task::spawn_blocking(move || {
+            let mut chunk = vec![0; CHUNK_BYTES];
+            let read = reader.read(&mut chunk)?;
+            chunk.truncate(read);
+            io::Result::Ok((read > 0).then_some((chunk, reader)))
+        });
+        next.await?
+    }))
+}
+
+/// The bytes that a `Range` header asks of a file of `size` bytes, if it asks for one run that exists.
+fn byte_range(header: &str, size: u64) -> Option<Range<u64>> {
+    let range = match header.strip_prefix("bytes=")?.split_once('-')? {
+        ("", last) => size.saturating_sub(last.parse().ok()?)..size,
+        (first, "") => first.parse().ok()?..size,
+        (first, last) => first.parse().ok()?..last.parse::<u64>().ok()?.saturating_add(1).min(size),
+    };
+    (!range.is_empty()).then_some(range)
+}
+
+pub async fn file(
+    State(session): State<Session>,
+    Path(id): Path<FilmId>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let (film, _) = locate(&session, id, 0.0).await?;
+    // A project from elsewhere can name any path as its film.
+    let Some(kind) = media_type(&film) else { return Ok(StatusCode::NOT_FOUND.into_response()) };
+    let mut file = std::fs::File::open(&film.path)?;
+    let size = file.metadata()?.len();
+    let asked = headers.get(header::RANGE).and_then(|range| byte_range(range.to_str().ok()?, size));
+    let Range { start, end } = asked.clone().unwrap_or(0..size);
+    file.seek(SeekFrom::Start(start))?;
+    let status = if asked.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK };
+    let part = asked.map(|_| [(header::CONTENT_RANGE, format!("bytes {start}-{}/{size}", end - 1))]);
+    let about = [(header::CONTENT_TYPE, kind), (header::ACCEPT_RANGES, "bytes")];
+    Ok((status, about, part, [(header::CONTENT_LENGTH, end - start)], body(file.take(end - start)))
+        .into_response())
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Container {
+    Mp4,
+    Webm,
+}
+
+#[derive(Deserialize)]
+pub struct Start {
+    time: f64,
+    container: Container,
+}
+
+/// One eye of the film from a time on, encoded as it is watched. The stream's clock starts at 0.
+pub async fn stream(
+    State(session): State<Session>,
+    Path(id): Path<FilmId>,
+    Query(start): Query<Start>,
+) -> Result<Response> {
+    let (film, _) = locate(&session, id, start.time).await?;
+    let (kind, encoding) = match start.container {
+        Container::Mp4 => (
+            "video/mp4",
+            "-c:v libx264 -preset ultrafast -tune zerolatency -crf 23 -c:a aac \
+             -movflags empty_moov+default_base_moof -frag_duration 250000 -f mp4",
+        ),
+        Container::Webm => (
+            "video/webm",
+            "-c:v libvpx -deadline realtime -cpu-used 12 -b:v 4M -c:a libopus -cluster_time_limit 250 -f webm",
+        ),
+    };
+    let mut command = ffmpeg::command();
+    film.add_input(&mut command, start.time);
+    let size = format!("scale='2*trunc(min({MAX_WIDTH},iw)/2)':-2,format=yuv420p");
+    command.arg("-filter_complex").arg(format!("{},{size}[eye]", film.display_graph(Eye::Left)));
+    command.args("-map [eye] -map 0:a:0? -ac 2 -fps_mode vfr".split(' ')).args(encoding.split(' ')).arg("-");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let output = child.stdout.take().expect("the output is piped");
+    // When the browser hangs up, the pipe closes and FFmpeg ends.
+    std::thread::spawn(move || child.wait());
+    Ok(([(header::CONTENT_TYPE, kind)], body(output)).into_response())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_are_read_as_rfc_9110_defines_them() {
+        let cases = [
+            ("bytes=0-", Some(0..100)),
+            ("bytes=10-19", Some(10..20)),
+            ("bytes=90-18446744073709551615", Some(90..100)),
+            ("bytes=-30", Some(70..100)),
+            ("bytes=-300", Some(0..100)),
+            ("bytes=100-", None),
+            ("bytes=20-10", None),
+            ("bytes=0-1,5-6", None),
+            ("lines=1-2", None),
+        ];
+        for (header, expected) in cases {
+            assert_eq!(byte_range(header, 100), expected, "{header}");
+        }
+    }
+}
