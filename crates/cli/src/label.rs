@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use castlist_project::{Labels, Project, Said, counted};
 
-use crate::options::{FaceArgs, ProjectArg};
-use crate::output::{remark, say};
+use crate::options::{FaceArgs, ModelsArg, ProjectArg};
+use crate::output::{remark, say, say_done};
 
 /// How many skipped or replaced labels are told one by one.
 const NOTES_SHOWN: usize = 20;
@@ -26,6 +26,11 @@ pub struct Args {
     /// The face at --time does not matter
     #[arg(long, group = "answer")]
     ignore: bool,
+    /// Name people from a folder with NAME.jpg, or NAME/*.jpg, for each
+    #[arg(long, value_name = "DIR", group = "answer", conflicts_with = "FaceArgs")]
+    portraits: Option<PathBuf>,
+    #[command(flatten)]
+    models: ModelsArg,
     #[command(flatten)]
     face: FaceArgs,
     /// Pass over labels that meet no face, instead of applying none
@@ -37,6 +42,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        if let Some(folder) = &self.portraits {
+            let mut project = self.project.open()?;
+            let (step, notes) = project.add_portraits(folder, self.models.models)?;
+            notes.iter().for_each(remark);
+            say_done(step)?;
+            return crate::cast::print(&project);
+        }
         let labels = match (self.table, self.name, self.not) {
             (Some(table), ..) => Labels::read(&table)?,
             (_, Some(name), _) => Labels::one(self.face.spot()?, Said::Is(name)),

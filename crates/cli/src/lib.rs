@@ -3,6 +3,7 @@
 mod cast;
 mod faces;
 mod feature_files;
+mod find;
 mod forget;
 mod label;
 mod lists;
@@ -11,6 +12,7 @@ mod output;
 mod person;
 mod propagate;
 mod review;
+mod scan;
 mod suggest;
 mod synthetic;
 mod undo;
@@ -30,6 +32,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find and follow the faces in films
+    Scan(Box<scan::Args>),
     /// Open a page to name the cast, check it and export it
     Review(review::Args),
     /// Name faces, from a table or one at a time
@@ -38,6 +42,8 @@ enum Command {
     Suggest(suggest::Args),
     /// Print the cast with screen time
     Cast(cast::Args),
+    /// List the appearances that match a photograph
+    Find(find::Args),
     /// Rename, merge, describe or import people
     Person(person::Args),
     /// Say that two faces are one person, even in one frame
@@ -68,8 +74,10 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> anyhow::Result<()> {
+    fn run(self, connect: Option<Connect>) -> anyhow::Result<()> {
         match self {
+            Self::Scan(args) => args.run(connect),
+            Self::Find(args) => args.run(),
             Self::Label(args) => args.run(),
             Self::Suggest(args) => args.run(),
             Self::Cast(args) => args.run(),
@@ -91,8 +99,16 @@ impl Command {
     }
 }
 
+/// Makes the cluster at an address. Only the Python package can.
+pub type Connect = fn(String) -> Box<dyn castlist_project::Cluster>;
+
+/// A failure whose cause has been printed already.
+#[derive(Debug, thiserror::Error)]
+#[error("see above")]
+struct Reported;
+
 /// Runs one command line, the program's name first, and returns its exit status.
-pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+pub fn run(args: impl IntoIterator<Item = OsString>, connect: Option<Connect>) -> u8 {
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -100,8 +116,9 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             return usage.exit_code() as u8;
         }
     };
-    match cli.command.run() {
+    match cli.command.run(connect) {
         Ok(()) => 0,
+        Err(error) if error.is::<Reported>() => 1,
         // The reader, such as `head`, has all that it wants.
         Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == BrokenPipe) => 0,
         Err(error) => {

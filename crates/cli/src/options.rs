@@ -42,3 +42,10 @@ impl FaceArgs {
         Ok(Spot { video: self.video.clone(), time, point: self.x.zip(self.y) })
     }
 }
+
+#[derive(clap::Args)]
+pub struct ModelsArg {
+    /// The folder of the two models [default: downloaded once]
+    #[arg(long, value_name = "DIR", env = "CASTLIST_MODELS")]
+    pub models: Option<PathBuf>,
+}

@@ -37,22 +37,37 @@ pub(crate) fn checked_name(name: &str) -> Result<String> {
 impl Project {
     /// Makes one undoable edit of what `plan` adds and removes; `plan` returns its description.
     pub(crate) fn edit(&mut self, plan: impl FnOnce(&mut Draft) -> Result<String>) -> Result<Option<Step>> {
-        let recorded = self.write(|project| {
-            let mut draft = Draft::new(project);
-            let description = plan(&mut draft)?;
-            let Draft { added, removed, .. } = draft;
-            if added.is_empty() && removed.is_empty() {
-                return Ok(None);
+        self.edit_in_parts([plan])
+    }
+
+    /// Each plan sees what those before it did.
+    pub(crate) fn edit_in_parts(
+        &mut self,
+        plans: impl IntoIterator<Item = impl FnOnce(&mut Draft) -> Result<String>>,
+    ) -> Result<Option<Step>> {
+        let mut step = None;
+        let written = self.write(|project| {
+            for plan in plans {
+                let mut draft = Draft::new(project);
+                let description = plan(&mut draft)?;
+                let Draft { added, removed, .. } = draft;
+                if added.is_empty() && removed.is_empty() {
+                    continue;
+                }
+                let (so_far, ids) =
+                    history::record(&project.db(), step.take(), description, &added, &removed)?;
+                step = Some(so_far);
+                project.take_in(|facts| {
+                    facts.retain(|id, _| !removed.contains(id));
+                    facts.extend(ids.into_iter().zip(added));
+                })?;
             }
-            let (step, ids) = history::record(&project.db(), description, &added, &removed)?;
-            Ok(Some((step, ids.into_iter().zip(added), removed)))
-        })?;
-        let Some((step, added, removed)) = recorded else { return Ok(None) };
-        self.take_in(|facts| {
-            facts.retain(|id, _| !removed.contains(id));
-            facts.extend(added);
-        })?;
-        Ok(Some(step))
+            Ok(())
+        });
+        if written.is_err() {
+            self.discard_unsaved()?;
+        }
+        written.map(|()| step)
     }
 }
 

@@ -5,12 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use castlist_tables::Table;
-use castlist_vision::{Face, Rect};
 
 use crate::draft::{Draft, checked_name};
 use crate::facts::Fact;
-use crate::store::samples;
-use crate::{Anchor, Claim, Error, FilmId, Person, PersonId, Project, Result, Step, TrackId, counted};
+
+use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId, counted};
 
 const MAX_NOTE_CHARACTERS: usize = 10_000;
 const MAX_LIST_BYTES: u64 = 16 << 20;
@@ -153,45 +152,9 @@ impl Project {
         self.edit(|draft| draft.plan(edit))
     }
 
-    /// Adds a face that the scan missed. `face` gives it a thumbnail, and features if it has views.
-    pub(crate) fn add_drawn(
-        &mut self,
-        film: FilmId,
-        time: f64,
-        rect: Rect,
-        name: Option<&str>,
-        face: Option<&Face>,
-    ) -> Result<Option<Step>> {
-        self.edit(|draft| {
-            let project = draft.project;
-            let frames = project.frames(film)?;
-            let frame = frames.frame_at(time);
-            let at = Anchor { film, time: frames.time(frame), rect };
-            let person = name.map(|name| draft.person(name)).transpose()?;
-            if let Some(hit) = project.timeline.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
-                let Some(person) = person else {
-                    return Err(Error::Invalid("that face has been found already".into()));
-                };
-                draft.claim(hit.track, Some(frame), Claim::Is(person))?;
-            } else {
-                let sample = samples::insert(&project.db(), face.map_or(&[], |face| &face.thumbnail), None)?;
-                if let Some(face) = face {
-                    samples::describe(&project.db(), sample, &project.film(film)?.space, face)?;
-                }
-                let claims = std::iter::once(Claim::Drawn(sample)).chain(person.map(Claim::Is));
-                claims.for_each(|claim| draft.add(Fact::Answer { at, claim }));
-            }
-            Ok(name.map_or("draw a face".into(), |name| format!("draw a face of {}", name.trim())))
-        })
-    }
-
-    /// Adds a face that the scan missed, and names it if `name` is given. It lasts a second, within its shot.
-    pub fn draw(&mut self, film: FilmId, time: f64, rect: Rect, name: Option<&str>) -> Result<Option<Step>> {
-        let finite = [rect.x, rect.y, rect.width, rect.height].iter().all(|value| value.is_finite());
-        if !(finite && rect.clipped().area() > 0.0 && (0.0..self.film(film)?.end).contains(&time)) {
-            return Err(Error::Invalid("a drawn box must lie in the picture and within the film".into()));
-        }
-        self.add_drawn(film, time, rect.clipped(), name, None)
+    /// Makes the edits in turn, as one step of undo: all of them or none.
+    pub fn apply_all(&mut self, edits: &[Edit]) -> Result<Option<Step>> {
+        self.edit_in_parts(edits.iter().map(|edit| |draft: &mut Draft| draft.plan(edit)))
     }
 }
 

@@ -34,6 +34,14 @@ pub enum Error {
     NameTaken { name: String, by: crate::PersonId },
     #[error("{0}")]
     Invalid(String),
+    /// The models or the runtime could not be loaded, or the settings do not fit them.
+    #[error(transparent)]
+    Engine(castlist_vision::Error),
+    #[error(transparent)]
+    Vision(#[from] castlist_vision::Error),
+    /// A cluster that cannot be reached, or a film that failed on it.
+    #[error("{0}")]
+    Cluster(String),
     #[error(transparent)]
     Table(#[from] castlist_tables::Error),
     #[error(transparent)]

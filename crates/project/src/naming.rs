@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use castlist_graph::auto::{self, Namer, Naming};
+use castlist_vision::{Face, PIXEL_COLUMNS, PIXEL_ROWS};
 
 use crate::model::Origin;
 use crate::project::lazily;
@@ -11,7 +12,7 @@ use crate::store::{samples, scans};
 use crate::{Ask, Claim, Names, PersonId, Project, Question, Result, Track, Verdict, Who};
 
 /// The number of values in the paper's face crops.
-const PIXELS: usize = 41 * 31;
+const PIXELS: usize = PIXEL_ROWS * PIXEL_COLUMNS;
 
 /// The tracks of one feature space, ready to be named. Its rows are the tracks, then the portraits.
 pub(crate) struct Prepared {
@@ -87,7 +88,13 @@ impl Project {
         spaces
     }
 
-    fn prepare(&self, space: &str, tracks: Vec<usize>) -> Result<Option<Prepared>> {
+    /// `query` becomes the last row.
+    fn prepare(
+        &self,
+        space: &str,
+        tracks: Vec<usize>,
+        query: Option<auto::Face>,
+    ) -> Result<Option<Prepared>> {
         let mut vectors = Vec::new();
         let mut width = None;
         for &track in &tracks {
@@ -111,6 +118,7 @@ impl Project {
                 portraits.push(index);
             }
         }
+        query.map(|face| rows.push(0.0, [face])).transpose()?;
         let row = |track| row_among(&tracks, track);
         let together: Vec<_> = self.timeline.together().filter_map(|(a, b)| row(a).zip(row(b))).collect();
         Ok(Some(Prepared { namer: Namer::new(rows, &together)?, tracks, portraits, last: OnceLock::new() }))
@@ -118,7 +126,9 @@ impl Project {
 
     fn prepared(&self) -> Result<&[Prepared]> {
         let each = || {
-            self.spaces().into_iter().filter_map(|(space, tracks)| self.prepare(space, tracks).transpose())
+            self.spaces()
+                .into_iter()
+                .filter_map(|(space, tracks)| self.prepare(space, tracks, None).transpose())
         };
         lazily(&self.prepared, || self.reading(|| each().collect())).map(Vec::as_slice)
     }
@@ -186,6 +196,28 @@ impl Project {
             }
         }
         Ok(verdicts)
+    }
+
+    /// The tracks that would get the name of `face` if it were the only portrait, with their confidence.
+    pub(crate) fn tracks_like(&self, face: &Face, space: &str) -> Result<BTreeMap<usize, f32>> {
+        let tracks = self.spaces().remove(space).unwrap_or_default();
+        let query =
+            face.views.first().map(|(_, values)| auto::Face { view: 0, quality: face.quality, values });
+        let Some(prepared) = self.reading(|| self.prepare(space, tracks, query))?.filter(|_| query.is_some())
+        else {
+            return Ok(BTreeMap::new());
+        };
+        let labels = vec![(prepared.tracks.len() + prepared.portraits.len(), 0)];
+        // Someone who does not matter to the cast may still be the one who is looked for.
+        let answers = auto::Answers {
+            labels,
+            rejected: Vec::new(),
+            ignored: Vec::new(),
+            ..self.answers_for(&prepared)
+        };
+        let naming = prepared.namer.name(&answers)?;
+        let rows = prepared.tracks.iter().enumerate().filter(|&(row, _)| naming.classes[row].is_some());
+        Ok(rows.map(|(row, &track)| (track, naming.confidences[row])).collect())
     }
 
     /// Who every track is. It is worked out on first use after each change.

@@ -27,6 +27,8 @@ pub struct Project {
     db: Mutex<Connection>,
     /// The file's scan and edit counters when the snapshot was taken.
     seen: [Option<u64>; 2],
+    /// Whether the snapshot holds an edit that is not committed.
+    unsaved: bool,
     generation: u64,
     films: Vec<ScannedFilm>,
     pub(crate) scanned: Arc<Timeline>,
@@ -68,6 +70,7 @@ impl Project {
             home,
             db,
             seen: [None; 2],
+            unsaved: false,
             generation: 0,
             films: Vec::new(),
             scanned: Arc::default(),
@@ -98,6 +101,7 @@ impl Project {
         if result.is_err() && !self.db().is_autocommit() {
             self.db().execute_batch("ROLLBACK")?;
         }
+        self.unsaved &= result.is_err();
         result
     }
 
@@ -144,9 +148,19 @@ impl Project {
         Ok(true)
     }
 
-    /// Brings the snapshot up to date with an edit of our own that is on disk.
+    /// Takes out of the snapshot what a transaction that failed had put in.
+    pub(crate) fn discard_unsaved(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.unsaved) {
+            self.seen[1] = None;
+            self.refresh()?;
+        }
+        Ok(())
+    }
+
+    /// Brings the snapshot up to date with an edit of our own, within its transaction.
     pub(crate) fn take_in(&mut self, change: impl FnOnce(&mut BTreeMap<FactId, Fact>)) -> Result<()> {
         let [scans, edits] = std::mem::take(&mut self.seen);
+        self.unsaved = true;
         change(&mut self.facts);
         self.lay_out()?;
         self.seen = [scans, edits.map(|count| count + 1)];

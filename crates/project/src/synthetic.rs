@@ -170,7 +170,7 @@ impl Synthetic {
             coding: Coding::default(),
         };
         let db = project.db();
-        let id = scans::put_film(&db, &format!("synthetic {number}"), &film, &project.home)?;
+        let id = scans::put_film(&db, &format!("synthetic {number}"), &film.path, None, &project.home)?;
         let scan = scans::begin(&db, id, &film, "{}", "synthetic")?;
         segments.iter().try_for_each(|segment| scans::append(&db, scan, segment))?;
         scans::finish(&db, scan)

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 /// Runs one command line and returns its exit status.
 #[pyfunction]
 fn run(py: Python<'_>, args: Vec<OsString>) -> u8 {
-    py.detach(|| castlist::run(args))
+    py.detach(|| castlist::run(args, None))
 }
 
 #[pymodule]

@@ -63,6 +63,7 @@ pub(crate) fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
 /// Stores an edit, which ends the chance to redo, and returns it with the ids of the `added` facts.
 pub(crate) fn record(
     db: &Connection,
+    earlier_part: Option<Step>,
     description: String,
     added: &[Fact],
     removed: &BTreeSet<FactId>,
@@ -77,7 +78,12 @@ pub(crate) fn record(
             super::samples::delete(db, sample)?;
         }
     }
-    let id = db.prepare_cached("INSERT INTO edits (description) VALUES (?)")?.insert([&description])?;
+    let (id, description) = match earlier_part {
+        Some(step) => (Some(step.id), format!("{}, {description}", step.description)),
+        None => (None, description),
+    };
+    let sql = "INSERT INTO edits VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET description = ?2 RETURNING id";
+    let id = db.prepare_cached(sql)?.query_row((id, &description), |row| row.get(0))?;
     let mut remove = db.prepare_cached("UPDATE facts SET removed_by = ? WHERE id = ?")?;
     for fact in removed {
         remove.execute([id, *fact])?;

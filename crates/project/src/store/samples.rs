@@ -1,6 +1,6 @@
 //! Faces that the user supplied: portraits and drawn boxes.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use castlist_vision::Face;
 use rusqlite::{Connection, OptionalExtension};
@@ -8,12 +8,37 @@ use rusqlite::{Connection, OptionalExtension};
 use super::blob;
 use crate::Result;
 
-/// Stores a thumbnail; for a portrait also the photograph's path and digest.
-pub(crate) fn insert(db: &Connection, jpeg: &[u8], photo: Option<(&Path, &str)>) -> Result<i64> {
-    let (path, digest) = photo.map(|(path, digest)| (blob::from_path(path), digest)).unzip();
-    Ok(db
-        .prepare_cached("INSERT INTO samples (path, digest, jpeg) VALUES (?, ?, ?)")?
-        .insert((path, digest, jpeg))?)
+/// The photograph that a portrait came from, and the name that its file or folder gave.
+pub(crate) struct Photo {
+    pub path: PathBuf,
+    pub fingerprint: String,
+    pub name: String,
+}
+
+pub(crate) fn insert(db: &Connection, thumbnail: &[u8], photo: Option<&Photo>) -> Result<i64> {
+    let path = photo.map(|photo| blob::from_path(&photo.path));
+    let (fingerprint, name) = photo.map(|photo| (&photo.fingerprint, &photo.name)).unzip();
+    Ok(db.prepare_cached("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?)")?.insert((
+        path,
+        fingerprint,
+        name,
+        thumbnail,
+    ))?)
+}
+
+pub(crate) fn photo(db: &Connection, sample: i64) -> Result<Option<Photo>> {
+    let mut query = db.prepare_cached(
+        "SELECT photo_path, photo_fingerprint, photo_name FROM samples WHERE id = ? AND photo_path IS NOT NULL",
+    )?;
+    let read = |row: &rusqlite::Row| {
+        Ok(Photo { path: blob::path(row.get(0)?), fingerprint: row.get(1)?, name: row.get(2)? })
+    };
+    Ok(query.query_row([sample], read).optional()?)
+}
+
+pub(crate) fn any_undescribed(db: &Connection, space: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM samples WHERE id NOT IN (SELECT sample FROM sample_features WHERE space = ?)";
+    Ok(db.prepare(sql)?.exists([space])?)
 }
 
 pub(crate) fn describe(db: &Connection, sample: i64, space: &str, face: &Face) -> Result<()> {

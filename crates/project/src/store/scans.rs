@@ -24,6 +24,13 @@ fn follow(path: PathBuf, then: &Path, now: &Path) -> PathBuf {
     found.filter(|moved| moved.exists()).unwrap_or(path)
 }
 
+/// Where the film's files are now, from a row with the columns of `films`.
+fn paths(row: &Row, home: &Path) -> rusqlite::Result<(PathBuf, Option<PathBuf>)> {
+    let then = blob::path(row.get("home")?);
+    let locate = |stored| follow(blob::path(stored), &then, home);
+    Ok((locate(row.get("path")?), row.get::<_, Option<_>>("right_path")?.map(locate)))
+}
+
 /// Gives each film the shortest end of its path that no other has.
 fn name_films(films: &mut [ScannedFilm]) {
     let mut unnamed: Vec<usize> = (0..films.len()).collect();
@@ -57,9 +64,7 @@ pub(crate) fn films(db: &Connection, home: &Path) -> Result<Vec<ScannedFilm>> {
          FROM scans JOIN films ON films.id = film GROUP BY film ORDER BY film",
     )?;
     let read = |row: &Row| {
-        let then = blob::path(row.get(10)?);
-        let locate = |stored| follow(blob::path(stored), &then, home);
-        let (path, right_path) = (locate(row.get(8)?), row.get::<_, Option<_>>(9)?.map(locate));
+        let (path, right_path) = paths(row, home)?;
         Ok(ScannedFilm {
             id: FilmId(row.get(0)?),
             scan: row.get(1)?,
@@ -145,10 +150,89 @@ pub(crate) fn still(db: &Connection, scan: i64, track: &Track) -> Result<Option<
     Ok(query.query_row((scan, track.first, track.last, track.best_frame()), read).optional()?)
 }
 
+/// A film as a scan needs to know it.
+pub(crate) struct StoredFilm {
+    pub id: FilmId,
+    pub path: PathBuf,
+    pub right_path: Option<PathBuf>,
+    /// Oldest first.
+    pub scans: Vec<StoredScan>,
+}
+
+pub(crate) struct StoredScan {
+    pub id: i64,
+    pub recipe: String,
+    pub space: String,
+    pub complete: bool,
+    pub resume: Resume,
+}
+
+pub(crate) fn stored_by_fingerprint(
+    db: &Connection,
+    fingerprint: &str,
+    home: &Path,
+) -> Result<Option<StoredFilm>> {
+    let id = db
+        .query_row("SELECT id FROM films WHERE fingerprint = ?", [fingerprint], |row| row.get(0))
+        .optional()?;
+    id.map_or(Ok(None), |id| stored_by_id(db, FilmId(id), home))
+}
+
+pub(crate) fn stored_by_id(db: &Connection, id: FilmId, home: &Path) -> Result<Option<StoredFilm>> {
+    let mut query = db.prepare_cached(
+        "SELECT id, recipe, space, complete, frames, end_time FROM scans WHERE film = ? ORDER BY id",
+    )?;
+    let scans = query.query_map([id.0], |row| {
+        let resume = Resume { frame: row.get(4)?, time: row.get(5)? };
+        Ok(StoredScan {
+            id: row.get(0)?,
+            recipe: row.get(1)?,
+            space: row.get(2)?,
+            complete: row.get(3)?,
+            resume,
+        })
+    })?;
+    let scans = scans.collect::<Result<_, _>>()?;
+    let paths =
+        db.query_row("SELECT path, right_path, home FROM films WHERE id = ?", [id.0], |row| paths(row, home));
+    Ok(paths.optional()?.map(|(path, right_path)| StoredFilm { id, path, right_path, scans }))
+}
+
+pub(crate) fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
+    Ok(db
+        .prepare_cached("SELECT 1 FROM scans WHERE json_extract(recipe, '$.right') = ?")?
+        .exists([fingerprint])?)
+}
+
+/// A film besides `film` that was scanned from `path`.
+pub(crate) fn other_film_at(db: &Connection, path: &Path, film: FilmId) -> Result<Option<FilmId>> {
+    let sql = "SELECT film FROM films JOIN scans ON film = films.id WHERE path = ? AND film != ?";
+    Ok(db.query_row(sql, (blob::from_path(path), film.0), |row| row.get(0)).optional()?.map(FilmId))
+}
+
+pub(crate) fn set_fingerprint(db: &Connection, film: FilmId, fingerprint: &str) -> Result<()> {
+    db.execute("UPDATE films SET fingerprint = ? WHERE id = ?", (fingerprint, film.0))?;
+    Ok(())
+}
+
+/// The scan's number of tracks, its seconds of film, and what could not be decoded.
+pub(crate) fn summary(db: &Connection, scan: i64) -> Result<(usize, f64, Vec<Span>)> {
+    let sql =
+        "SELECT (SELECT count(*) FROM tracks WHERE scan = ?1), end_time, missing FROM scans WHERE id = ?1";
+    db.query_row_and_then(sql, [scan], |row| {
+        Ok((row.get::<_, u32>(0)? as usize, row.get(1)?, from_json(&row.get::<_, String>(2)?)?))
+    })
+}
+
 /// Adds the film, or notes where it is now.
-pub(crate) fn put_film(db: &Connection, fingerprint: &str, film: &Film, home: &Path) -> Result<FilmId> {
-    let right = film.right_path.as_deref().map(blob::from_path);
-    let values = (fingerprint, blob::from_path(&film.path), right, blob::from_path(home));
+pub(crate) fn put_film(
+    db: &Connection,
+    fingerprint: &str,
+    path: &Path,
+    right: Option<&Path>,
+    home: &Path,
+) -> Result<FilmId> {
+    let values = (fingerprint, blob::from_path(path), right.map(blob::from_path), blob::from_path(home));
     // An upsert would use up a film number each time.
     let update = "UPDATE films SET path = ?2, right_path = coalesce(?3, right_path), home = ?4
                   WHERE fingerprint = ?1 RETURNING id";

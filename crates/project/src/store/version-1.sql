@@ -10,6 +10,7 @@ CREATE TABLE films (
     -- The project's folder when the paths were stored, to follow a move of both.
     home BLOB NOT NULL
 );
+CREATE INDEX films_by_path ON films (path);
 
 -- A film shows its oldest scan. A rescan is a second one, and deletes the first when it is complete.
 CREATE TABLE scans (
@@ -24,6 +25,7 @@ CREATE TABLE scans (
     complete INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX scans_by_film ON scans (film);
+CREATE INDEX scans_by_right_eye ON scans (json_extract(recipe, '$.right'));
 
 CREATE TABLE segments (
     scan INTEGER NOT NULL REFERENCES scans ON DELETE CASCADE,
@@ -62,8 +64,14 @@ CREATE TABLE stills (
     UNIQUE (scan, frame)
 );
 
--- Faces that the user supplied: portraits (with the photograph's path) and drawn boxes.
-CREATE TABLE samples (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, digest TEXT, jpeg BLOB NOT NULL);
+-- Faces that the user supplied: portraits and drawn boxes. Only a portrait has a photograph.
+CREATE TABLE samples (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo_path BLOB,
+    photo_fingerprint TEXT,
+    photo_name TEXT,
+    jpeg BLOB NOT NULL
+);
 
 CREATE TABLE sample_features (
     sample INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,

@@ -1,0 +1,224 @@
+//! `castlist scan`
+
+use std::io::IsTerminal;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use castlist_project::{EngineOptions, Labels, Outcome, Report, ScanOptions, Status, counted, moment};
+use castlist_tables::clock;
+use castlist_vision::{Engine, FeatureKind, Layout, Runtime};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::options::{ModelsArg, ProjectArg};
+use crate::output::{one_line, remark, say};
+use crate::{Connect, Reported};
+
+/// How often progress is told where it goes to a log, not a terminal.
+const LOG_EVERY: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Video files, and folders to search for them
+    #[arg(value_name = "VIDEO", required = true)]
+    videos: Vec<PathBuf>,
+    #[command(flatten)]
+    project: ProjectArg,
+    /// Name people from a folder with NAME.jpg, or NAME/*.jpg, for each
+    #[arg(long, value_name = "DIR")]
+    portraits: Option<PathBuf>,
+    /// Name faces from a table of [video,] time, [x, y,] name
+    #[arg(long, value_name = "CSV")]
+    labels: Option<PathBuf>,
+    /// flat, sbs, hsbs, fsbs, tb, htb or ftb, with -rl appended if the right eye comes first [default: detected]
+    #[arg(long, value_name = "LAYOUT")]
+    stereo: Option<Layout>,
+    /// The right eye's file, for a stereo film in two files
+    #[arg(long, value_name = "VIDEO")]
+    right: Option<PathBuf>,
+    /// Boxes from another tracker (MOT CSV), in place of detection
+    #[arg(long, value_name = "CSV")]
+    boxes: Option<PathBuf>,
+    /// Scan from the start even what has been scanned; answers are kept
+    #[arg(long)]
+    rescan: bool,
+    /// The video is another copy of this film of the project, and takes over its answers
+    #[arg(long, value_name = "FILM")]
+    replaces: Option<String>,
+    /// Also exit with status 1 if a part of a film could not be decoded
+    #[arg(long)]
+    strict: bool,
+    /// Spread the films over a Dask cluster: its scheduler's address, or `local`
+    #[arg(long, value_name = "ADDRESS")]
+    cluster: Option<String>,
+
+    /// auto, neural or classic. With auto a project keeps its engine, and a new one is neural if the models can be had
+    #[arg(long, help_heading = "Engine")]
+    engine: Option<Engine>,
+    #[command(flatten, next_help_heading = "Engine")]
+    models: ModelsArg,
+    /// embedding, or the paper's pixels
+    #[arg(long, value_name = "KIND")]
+    features: Option<FeatureKind>,
+    /// A 112x112 ArcFace-style model in place of SFace
+    #[arg(long, value_name = "FILE.onnx")]
+    embedder: Option<PathBuf>,
+    /// What runs the models: auto, onnx or tract
+    #[arg(long, env = "CASTLIST_RUNTIME")]
+    runtime: Option<Runtime>,
+    /// How often to look for faces
+    #[arg(long, value_name = "N")]
+    samples_per_second: Option<f64>,
+    /// The smallest face to find, as a share of the picture's height
+    #[arg(long, value_name = "SHARE")]
+    min_face: Option<f32>,
+    /// Give a film up when its decoder is silent for this long
+    #[arg(long, value_name = "SECONDS")]
+    stall_timeout: Option<f64>,
+}
+
+/// A bar on a terminal, and otherwise a line now and then.
+struct Progress {
+    bar: Option<ProgressBar>,
+    began: Option<Instant>,
+    logged: Instant,
+    film_began: Instant,
+}
+
+impl Progress {
+    fn new() -> Result<Self> {
+        let style = ProgressStyle::with_template("{prefix:.bold} {wide_bar} {msg}")?;
+        let bar = std::io::stderr().is_terminal().then(|| ProgressBar::new(1000).with_style(style));
+        Ok(Self { bar, began: None, logged: Instant::now(), film_began: Instant::now() })
+    }
+
+    fn show(&mut self, report: Report) {
+        match report {
+            Report::Progress { path, done, total } => self.advance(path, done, total),
+            Report::Note(note) => self.above(|| remark(note)),
+            Report::Finished(outcome) => {
+                let took = std::mem::replace(&mut self.film_began, Instant::now()).elapsed();
+                self.above(|| tell(outcome, took));
+            }
+        }
+    }
+
+    fn above(&self, print: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn advance(&mut self, path: &Path, done: f64, total: f64) {
+        let elapsed = self.began.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
+        let share = if total > 0.0 { (done / total).min(1.0) } else { 0.0 };
+        let state = match share > 0.0 && elapsed > 0.5 {
+            true => format!(
+                "{:.0}%, {} left, {:.0}x",
+                100.0 * share,
+                clock(elapsed * (1.0 - share) / share),
+                done / elapsed
+            ),
+            false => clock(done),
+        };
+        let name = one_line(path.file_name().unwrap_or_default().display());
+        if let Some(bar) = &self.bar {
+            bar.set_prefix(console::truncate_str(&name, 30, "…").into_owned());
+            bar.set_message(state);
+            bar.set_position((1000.0 * share) as u64);
+        } else if self.logged.elapsed() >= LOG_EVERY {
+            self.logged = Instant::now();
+            remark(format!("{name}: {state}"));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn tell(outcome: &Outcome, took: Duration) {
+    let path = outcome.path.display();
+    let line = match &outcome.status {
+        Status::Failed(error) => return remark(error),
+        Status::Known(Some(film)) => format!("{path} has been scanned already, as film {}.", film.0),
+        Status::Known(None) => format!("{path} is the right eye of a film that has been scanned."),
+        Status::Scanned { tracks, seconds, missing, .. } => {
+            for span in missing {
+                remark(format!(
+                    "{path} is damaged: {} to {} could not be decoded",
+                    moment(span.start),
+                    moment(span.end)
+                ));
+            }
+            let found = if *tracks == 0 { "no faces".into() } else { counted(*tracks, "track") };
+            format!("{path}: {found} in {} of film, scanned in {:.1} s.", clock(*seconds), took.as_secs_f64())
+        }
+    };
+    // A closed pipe is no reason to stop a scan.
+    let _ = say(line);
+}
+
+impl Args {
+    pub fn run(self, connect: Option<Connect>) -> Result<()> {
+        let labels = self.labels.as_deref().map(Labels::read).transpose()?;
+        let needs_python = "--cluster needs the Python package: pip install 'castlist[cluster]'";
+        let cluster = self
+            .cluster
+            .map(|address| connect.map(|connect| connect(address)).context(needs_python))
+            .transpose()?;
+        let Self { engine, features, embedder, runtime, right, boxes, portraits, rescan, replaces, .. } =
+            self;
+        let options = ScanOptions {
+            engine: EngineOptions { engine, features, models: self.models.models, embedder, runtime },
+            layout: self.stereo,
+            samples_per_second: self.samples_per_second,
+            min_face: self.min_face,
+            stall_seconds: self.stall_timeout,
+            right,
+            boxes,
+            portraits,
+            rescan,
+            replaces,
+        };
+        let mut progress = Progress::new()?;
+        let scanned = castlist_project::scan(
+            &self.project.project,
+            &self.videos,
+            &options,
+            cluster.as_deref(),
+            &mut |report| {
+                progress.show(report);
+                ControlFlow::Continue(())
+            },
+        )?;
+        drop(progress);
+
+        let count =
+            |is: fn(&Status) -> bool| scanned.outcomes.iter().filter(|outcome| is(&outcome.status)).count();
+        let (all, failed) = (scanned.outcomes.len(), count(|status| matches!(status, Status::Failed(_))));
+        if failed < all {
+            let mut project = self.project.open()?;
+            if let Some(labels) = &labels {
+                crate::label::apply(&mut project, labels, false)
+                    .context("the scan is saved, but no label")?;
+            }
+            if !project.tracks().is_empty() {
+                crate::cast::print(&project)?;
+            }
+            scanned.advice.into_iter().for_each(remark);
+        }
+        let damaged =
+            count(|status| matches!(status, Status::Scanned { missing, .. } if !missing.is_empty()));
+        match failed {
+            0 if self.strict && damaged > 0 => bail!(Reported),
+            0 => Ok(()),
+            _ if all == 1 => bail!(Reported),
+            _ => bail!("{failed} of {all} films could not be scanned"),
+        }
+    }
+}

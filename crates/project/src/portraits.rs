@@ -1,0 +1,225 @@
+//! Faces that the user supplies: portraits, and boxes drawn on a frame.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use castlist_tables::name_key;
+use castlist_vision::{Engine, Face, Rect, Scanner, Settings, is_photo_name};
+
+use crate::draft::checked_name;
+use crate::facts::Fact;
+use crate::scan::inputs::{files_below, fingerprint};
+use crate::store::{Counter, samples};
+use crate::{Anchor, Claim, Error, FilmId, Project, Result, Step, counted};
+
+/// A face this many times the height of the next is what a photograph is of.
+const DOMINANCE: f32 = 2.0;
+
+struct Portrait {
+    name: String,
+    path: PathBuf,
+    fingerprint: String,
+    face: Face,
+}
+
+pub(crate) struct Portraits {
+    usable: Vec<Portrait>,
+    space: String,
+    /// A line for each photograph that was left out, or that has other faces in it.
+    pub notes: Vec<String>,
+}
+
+/// The face that a photograph is of. `notes` is told if there are others.
+pub(crate) fn subject(scanner: &Scanner, photo: &Path, notes: &mut Vec<String>) -> Result<Face> {
+    let mut faces = scanner.photo(photo)?;
+    let (path, count) = (photo.display(), faces.len());
+    match &faces[..] {
+        [] => return Err(Error::NoFace(format!("no face was found in {path}"))),
+        [_] => {}
+        [largest, next, ..] if largest.rect.height >= DOMINANCE * next.rect.height => {
+            notes.push(format!("{path} has {count} faces: the largest was used"))
+        }
+        _ => return Err(Error::NoFace(format!("{path} has {count} faces: crop it to one"))),
+    }
+    Ok(faces.swap_remove(0))
+}
+
+impl Portraits {
+    /// Reads `NAME.jpg` and `NAME/*.jpg` in `folder`. It fails only if no photograph can be used.
+    pub fn read(folder: &Path, scanner: &Scanner) -> Result<Self> {
+        let mut portraits = Self { usable: Vec::new(), space: scanner.space(), notes: Vec::new() };
+        let mut failures = Vec::new();
+        // Phones save HEIC, which is better reported than passed over.
+        let is_picture = |path: &Path| {
+            is_photo_name(path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("heic"))
+        };
+        for photo in files_below(folder, is_picture) {
+            match photo.and_then(|photo| portraits.describe(folder, &photo, scanner)) {
+                Ok(portrait) => portraits.usable.push(portrait),
+                Err(error) => failures.push(error),
+            }
+        }
+        if portraits.usable.is_empty() {
+            let none = || Error::Invalid(format!("there is no photograph in {}", folder.display()));
+            return Err(failures.into_iter().next().unwrap_or_else(none));
+        }
+        portraits.notes.extend(failures.iter().map(|error| format!("{error}; it was left out")));
+        Ok(portraits)
+    }
+
+    fn describe(&mut self, folder: &Path, photo: &Path, scanner: &Scanner) -> Result<Portrait> {
+        let inside: Vec<_> = photo.strip_prefix(folder).into_iter().flatten().collect();
+        let name = if inside.len() > 1 { inside[0] } else { photo.file_stem().unwrap_or_default() };
+        let name = checked_name(&name.to_string_lossy())
+            .map_err(|error| error.after(&format!("{}: ", photo.display())))?;
+        let fingerprint = fingerprint(photo)?;
+        let twin = self.usable.iter().find(|other| other.fingerprint == fingerprint);
+        if let Some(twin) = twin.filter(|twin| name_key(&twin.name) != name_key(&name)) {
+            return Err(Error::Contradiction(format!(
+                "{} is also the portrait of {}",
+                photo.display(),
+                twin.name
+            )));
+        }
+        let face = subject(scanner, photo, &mut self.notes)?;
+        Ok(Portrait { name, path: crate::model::resolved(photo)?, fingerprint, face })
+    }
+}
+
+impl Project {
+    /// Names people by `NAME.jpg` and `NAME/*.jpg` in `folder`, as one edit.
+    ///
+    /// Also returns a line for each photograph that was left out or has several faces.
+    pub fn add_portraits(
+        &mut self,
+        folder: &Path,
+        models: Option<PathBuf>,
+    ) -> Result<(Option<Step>, Vec<String>)> {
+        let portraits = Portraits::read(folder, &*self.scanner(models)?)?;
+        Ok((self.store_portraits(&portraits)?, portraits.notes))
+    }
+
+    /// A photograph that the project has stays with its person, who may have been renamed since; it goes to
+    /// another only if its own name has changed.
+    pub(crate) fn store_portraits(&mut self, portraits: &Portraits) -> Result<Option<Step>> {
+        self.edit(|draft| {
+            let project = draft.project;
+            let mut known = Vec::new();
+            for (&id, fact) in &project.facts {
+                if let Fact::Portrait { sample, .. } = *fact {
+                    known.extend(samples::photo(&project.db(), sample)?.map(|photo| (id, photo)));
+                }
+            }
+            let mut added = BTreeSet::new();
+            for Portrait { name, path, fingerprint, face } in &portraits.usable {
+                let earlier = known.iter().find(|(_, photo)| photo.fingerprint == *fingerprint);
+                if earlier.is_some_and(|(_, photo)| photo.name == *name) || !added.insert(fingerprint) {
+                    continue;
+                }
+                earlier.into_iter().for_each(|&(fact, _)| draft.remove(fact));
+                let photo = samples::Photo {
+                    path: path.clone(),
+                    fingerprint: fingerprint.clone(),
+                    name: name.clone(),
+                };
+                let sample = samples::insert(&project.db(), &face.thumbnail, Some(&photo))?;
+                samples::describe(&project.db(), sample, &portraits.space, face)?;
+                let person = draft.person(name)?;
+                draft.add(Fact::Portrait { sample, person });
+            }
+            Ok(format!("add {}", counted(added.len(), "portrait")))
+        })
+    }
+
+    /// Describes the portraits and drawn boxes that an engine which is new to the project has not seen.
+    pub(crate) fn describe_samples(&mut self, scanner: &Scanner) -> Result<Vec<String>> {
+        let (space, mut notes, mut described) = (scanner.space(), Vec::new(), Vec::new());
+        for fact in self.facts.values() {
+            let Some(sample) = fact.sample() else { continue };
+            if samples::features(&self.db(), sample, &space)?.is_some() {
+                continue;
+            }
+            match *fact {
+                Fact::Portrait { person, .. } => match self.describe_portrait(sample, scanner) {
+                    Ok(face) => described.push((sample, face)),
+                    Err(_) => notes.push(format!(
+                        "this engine finds no face in a portrait of {}",
+                        self.person(person)?.name
+                    )),
+                },
+                // Without its film the box keeps its name, and only passes it to no other face.
+                Fact::Answer { at, .. } => {
+                    let face = scanner.describe_box(&self.film(at.film)?.film, at.time, at.rect);
+                    described.extend(face.ok().map(|face| (sample, face)));
+                }
+                _ => {}
+            }
+        }
+        if !described.is_empty() {
+            self.write(|project| {
+                described
+                    .iter()
+                    .try_for_each(|(sample, face)| samples::describe(&project.db(), *sample, &space, face))?;
+                Counter::Scans.advance(&project.db())
+            })?;
+        }
+        Ok(notes)
+    }
+
+    /// From the photograph if it is still there, or else from the stored thumbnail.
+    fn describe_portrait(&self, sample: i64, scanner: &Scanner) -> Result<Face> {
+        let photo = samples::photo(&self.db(), sample)?;
+        if let Some(photo) =
+            photo.filter(|photo| fingerprint(&photo.path).is_ok_and(|now| now == photo.fingerprint))
+        {
+            return subject(scanner, &photo.path, &mut Vec::new());
+        }
+        let file = tempfile::NamedTempFile::with_suffix(".jpg").map_err(Error::file(std::env::temp_dir()))?;
+        let thumbnail = samples::thumbnail(&self.db(), sample)?.unwrap_or_default();
+        std::fs::write(&file, thumbnail).map_err(Error::file(file.path()))?;
+        subject(scanner, file.path(), &mut Vec::new())
+    }
+
+    /// The face in a box. Without the project's models it has only a thumbnail, and without the film nothing.
+    fn describe_box(&self, film: FilmId, time: f64, rect: Rect) -> Option<Face> {
+        let film = self.film(film).ok().filter(|film| film.film.path.exists())?;
+        let classic = || {
+            Scanner::new(&Settings { engine: Engine::Classic, ..Settings::default() }).ok().map(Into::into)
+        };
+        let scanner = self.scanner(None).ok().or_else(classic)?;
+        let mut face = scanner.describe_box(&film.film, time, rect).ok()?;
+        face.views.retain(|_| scanner.space() == film.space);
+        Some(face)
+    }
+
+    /// Adds a face that the scan missed, and names it if `name` is given. It lasts a second, within its shot.
+    pub fn draw(&mut self, film: FilmId, time: f64, rect: Rect, name: Option<&str>) -> Result<Option<Step>> {
+        let finite = [rect.x, rect.y, rect.width, rect.height].iter().all(|value| value.is_finite());
+        if !(finite && rect.clipped().area() > 0.0 && (0.0..self.film(film)?.end).contains(&time)) {
+            return Err(Error::Invalid("a drawn box must lie in the picture and within the film".into()));
+        }
+        let frames = self.frames(film)?;
+        let at = Anchor { film, time: frames.time(frames.frame_at(time)), rect: rect.clipped() };
+        let face = self.describe_box(film, at.time, at.rect);
+        self.edit(|draft| {
+            let project = draft.project;
+            let frames = project.frames(film)?;
+            let frame = frames.frame_at(at.time);
+            let person = name.map(|name| draft.person(name)).transpose()?;
+            if let Some(hit) = project.timeline.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
+                let person =
+                    person.ok_or_else(|| Error::Invalid("that face has been found already".into()))?;
+                draft.claim(hit.track, Some(frame), Claim::Is(person))?;
+            } else {
+                let sample =
+                    samples::insert(&project.db(), face.as_ref().map_or(&[], |face| &face.thumbnail), None)?;
+                if let Some(face) = &face {
+                    samples::describe(&project.db(), sample, &project.film(film)?.space, face)?;
+                }
+                let claims = std::iter::once(Claim::Drawn(sample)).chain(person.map(Claim::Is));
+                claims.for_each(|claim| draft.add(Fact::Answer { at, claim }));
+            }
+            Ok(name.map_or("draw a face".into(), |name| format!("draw a face of {}", name.trim())))
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Deciding, for each file, whether to scan it, go on with it, or leave it.
+
+use std::path::{Path, PathBuf};
+
+use castlist_vision::{Layout, Resume, Settings, probe_within};
+use serde::{Deserialize, Serialize};
+
+use super::inputs::fingerprint;
+use super::job::Job;
+use super::{Batch, boxes};
+use crate::model::resolved;
+use crate::store::{self, scans};
+use crate::{Error, FilmId, Result};
+
+/// What the user asked of a film's scan, besides the engine. A later scan keeps it unless told otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Recipe {
+    layout: Option<Layout>,
+    /// The fingerprints of the right eye's file and of the table of boxes.
+    right: Option<String>,
+    boxes: Option<String>,
+    samples_per_second: Option<f64>,
+    min_face: Option<f32>,
+}
+
+/// A scan that is to be made or finished.
+pub(super) struct Task {
+    pub given: PathBuf,
+    pub fingerprint: String,
+    pub recipe: Recipe,
+    pub job: Job,
+    /// Its row, once it has one.
+    pub scan: Option<i64>,
+}
+
+pub(super) enum Plan {
+    Scan(Box<Task>),
+    Known(FilmId),
+    /// The right eye of a film that the project has.
+    RightEye,
+}
+
+impl Batch<'_> {
+    pub(super) fn plan(&mut self, given: &Path) -> Result<Plan> {
+        let options = self.options;
+        let print = fingerprint(given)?;
+        let path = resolved(given)?;
+        let stored = match (&self.db, self.replaced) {
+            (Some(db), Some(film)) => scans::stored_by_id(db, film, &self.home)?,
+            (Some(db), None) => scans::stored_by_fingerprint(db, &print, &self.home)?,
+            (None, _) => None,
+        };
+        if let (Some(db), None, None) = (&self.db, &stored, &options.right)
+            && scans::is_right_eye(db, &print)?
+        {
+            return Ok(Plan::RightEye);
+        }
+        if let (Some(db), Some(replaced)) = (&self.db, self.replaced)
+            && let Some(other) =
+                scans::stored_by_fingerprint(db, &print, &self.home)?.filter(|film| film.id != replaced)
+        {
+            let (path, number) = (given.display(), other.id.0);
+            return Err(Error::Invalid(format!(
+                "{path} is film {number} of the project: `castlist forget --film {number}` first"
+            )));
+        }
+        let mut right = options.right.as_deref().map(resolved).transpose()?;
+        let last: Recipe = match stored.as_ref().and_then(|film| film.scans.last()) {
+            Some(scan) => store::from_json(&scan.recipe)?,
+            None => Recipe::default(),
+        };
+        // A layout says that the film is one file.
+        let (last_right, last_layout) =
+            (last.right.filter(|_| options.layout.is_none()), last.layout.filter(|_| right.is_none()));
+        let recipe = Recipe {
+            layout: options.layout.or(last_layout),
+            right: right.as_deref().map(fingerprint).transpose()?.or(last_right),
+            boxes: options
+                .boxes
+                .as_deref()
+                .map(fingerprint)
+                .transpose()?
+                .or(last.boxes.filter(|_| !options.rescan)),
+            samples_per_second: options.samples_per_second.or(last.samples_per_second),
+            min_face: options.min_face.or(last.min_face),
+        };
+
+        let (mut scan, mut resume) = (None, Resume::default());
+        if let Some(film) = &stored {
+            let space = self.engine()?.scanner.space();
+            let afresh = options.rescan || self.replaced.is_some();
+            let is_wanted = |scan: &&scans::StoredScan| {
+                !afresh
+                    && scan.space == space
+                    && store::from_json::<Recipe>(&scan.recipe).is_ok_and(|its| its == recipe)
+            };
+            // A copy does not take the place of a file that is still there.
+            let moved = film.path != path && fingerprint(&film.path).ok().as_ref() != Some(&print);
+            let right_moved = right.is_some() && right != film.right_path;
+            let wanted = film.scans.iter().find(is_wanted);
+            if let Some(done) = wanted.filter(|scan| scan.complete) {
+                if moved || right_moved || film.scans.len() > 1 {
+                    let path = if moved { &path } else { &film.path };
+                    self.write(|db, home| {
+                        scans::put_film(db, &print, path, right.as_deref(), home)?;
+                        scans::finish(db, done.id)
+                    })?;
+                }
+                return Ok(Plan::Known(film.id));
+            }
+            (scan, resume) = wanted.map_or((None, resume), |scan| (Some(scan.id), scan.resume));
+            right = right.or(film.right_path.clone()).filter(|_| recipe.right.is_some());
+        }
+        if recipe.boxes.is_some() && options.boxes.is_none() {
+            return Err(Error::Invalid(format!(
+                "{} was scanned from a table of boxes: give --boxes again, or --rescan to detect faces",
+                given.display()
+            )));
+        }
+
+        let stall_seconds = options.stall_seconds.unwrap_or(Settings::default().stall_seconds);
+        let film = probe_within(&path, right.as_deref(), recipe.layout, stall_seconds)?;
+        let boxes = options.boxes.as_deref().map(|table| boxes::read(table, &film)).transpose()?;
+        let engine = self.engine()?.settings.clone();
+        let settings = Settings {
+            samples_per_second: recipe.samples_per_second.unwrap_or(engine.samples_per_second),
+            min_face: recipe.min_face,
+            ..engine
+        };
+        let job = Job { film, settings, boxes, resume };
+        Ok(Plan::Scan(Box::new(Task { given: given.into(), fingerprint: print, recipe, job, scan })))
+    }
+}
