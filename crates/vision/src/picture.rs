@@ -6,9 +6,10 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
+use fast_image_resize::ResizeAlg::Convolution;
 use fast_image_resize::images::{TypedCroppedImageMut, TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8;
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, ImageView, ImageViewMut, ResizeAlg, ResizeOptions, Resizer};
 
 use crate::Rect;
 
@@ -150,18 +151,21 @@ impl View {
     /// `area` as three planes of `width` by `height` values from 0 to 255, blue first.
     pub fn bgr(&self, area: Rect, width: usize, height: usize) -> Vec<f32> {
         let [luma, cb, cr] = [0, 1, 2].map(|index| self.resample(index, area, width, height));
-        let mut planes = Vec::with_capacity(3 * luma.len());
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for [blue, red] in [[2.017, 0.0], [-0.392, -0.813], [0.0, 1.596]] {
-                    planes.extend(luma.iter().zip(&cb).zip(&cr).map(|((&y, &cb), &cr)| {
+        let mut planes = vec![0.0; 3 * luma.len()];
+        for (plane, [blue, red]) in
+            planes.chunks_mut(luma.len()).zip([[2.017, 0.0], [-0.392, -0.813], [0.0, 1.596]])
+        {
+            let (luma, cb, cr) = (&luma[..plane.len()], &cb[..plane.len()], &cr[..plane.len()]);
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                move || {
+                    for (value, ((&y, &cb), &cr)) in plane.iter_mut().zip(luma.iter().zip(cb).zip(cr)) {
                         let chroma = blue * (f32::from(cb) - 128.0) + red * (f32::from(cr) - 128.0);
-                        (1.164 * (f32::from(y) - 16.0) + chroma).clamp(0.0, 255.0)
-                    }));
-                }
-            },
-        );
+                        *value = (1.164 * (f32::from(y) - 16.0) + chroma).clamp(0.0, 255.0);
+                    }
+                },
+            );
+        }
         planes
     }
 
@@ -196,28 +200,51 @@ impl View {
             ((self.picture.width / step) as u32, (self.picture.height / step) as u32);
         let source = mapped(mapped(filled, canvas, area), self.known, self.stored).intersection(self.stored);
         let source = source.scaled(1.0 / step as f32, 1.0 / step as f32);
-        if !(filled.area() >= 1.0 && source.area() > 0.0) {
+        if !(filled.area() >= 1.0 && source.width.min(source.height) > 0.01) {
             return out;
         }
-        let filter =
-            if source.width < columns && index == 0 { FilterType::CatmullRom } else { FilterType::Bilinear };
-        let (x, y) = (f64::from(source.x.max(0.0)), f64::from(source.y.max(0.0)));
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(
-            x,
-            y,
-            f64::from(source.width).min(f64::from(plane_width) - x),
-            f64::from(source.height).min(f64::from(plane_height) - y),
-        );
         let from = TypedImageRef::<U8>::from_buffer(plane_width, plane_height, plane).expect("a whole plane");
         let to =
             TypedImage::<U8>::from_buffer(width as u32, height as u32, &mut out).expect("a whole canvas");
         let mut to = TypedCroppedImageMut::new(to, left as u32, top as u32, columns as u32, rows as u32)
             .expect("clipped to the canvas");
-        RESIZER
-            .with_borrow_mut(|resizer| resizer.resize_typed(&from, &mut to, &options))
-            .expect("clipped to the plane");
+        let (smooth, sharp) = (Convolution(FilterType::Bilinear), Convolution(FilterType::CatmullRom));
+        match (index, source.width < columns) {
+            (0, true) => resize(&from, source, &mut to, sharp),
+            // Filtering down the columns costs far less than along the rows, so it goes first.
+            (0, false) => {
+                let (start, end) =
+                    (source.x.floor(), (source.x + source.width).ceil().min(plane_width as f32));
+                let mut squat = TypedImage::<U8>::new((end - start) as u32, rows as u32);
+                resize(&from, Rect { x: start, width: end - start, ..source }, &mut squat, smooth);
+                resize(
+                    &squat,
+                    Rect { x: source.x - start, y: 0.0, width: source.width, height: rows },
+                    &mut to,
+                    smooth,
+                );
+            }
+            // Colour has little detail to alias.
+            _ if source.width > 0.4 * columns => resize(&from, source, &mut to, ResizeAlg::Nearest),
+            _ => resize(&from, source, &mut to, smooth),
+        }
         out
     }
+}
+
+fn resize(
+    from: &impl ImageView<Pixel = U8>,
+    area: Rect,
+    to: &mut impl ImageViewMut<Pixel = U8>,
+    how: ResizeAlg,
+) {
+    let (x, y) = (f64::from(area.x.max(0.0)), f64::from(area.y.max(0.0)));
+    let width = f64::from(area.width).min(f64::from(from.width()) - x);
+    let height = f64::from(area.height).min(f64::from(from.height()) - y);
+    let options = ResizeOptions::new().resize_alg(how).crop(x, y, width, height);
+    RESIZER
+        .with_borrow_mut(|resizer| resizer.resize_typed(from, to, &options))
+        .expect("clipped to the plane");
 }
 
 /// `rect` under the stretch that takes `from` to `to`.

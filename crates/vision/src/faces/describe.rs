@@ -50,12 +50,12 @@ impl Sketch {
 
 /// From 0 to 1, how well a face can be told from others: it is large, sharp, certain and faces the camera.
 pub fn quality(view: &View, face: &Detection, sketch: &Sketch) -> f32 {
-    let size = ramp(face.rect.side() * view.detail(), 12.0, 56.0);
+    let size = ramp(face.rect.side() * view.detail(), 14.0, 90.0);
     let frontal = face.landmarks.map_or(1.0, |[left, right, ..]| {
-        ramp((right.0 - left.0).hypot(right.1 - left.1) / face.rect.side(), 0.06, 0.3)
+        ramp((right.0 - left.0).hypot(right.1 - left.1) / face.rect.side(), 0.0, 0.3)
     });
-    let sharp = ramp(sketch.sharpness(), 0.04, 0.2);
-    (size * frontal * sharp).sqrt() * ramp(face.score, 0.45, 0.92)
+    let sharp = ramp(sketch.sharpness(), 0.07, 0.24);
+    (size * frontal * sharp).sqrt() * ramp(face.score, 0.55, 0.92)
 }
 
 /// A face to describe, with the pixels round it.
@@ -84,6 +84,14 @@ impl Describer {
         }
     }
 
+    /// The lengths of track that earn a first face, a second and so on. Pixels cost nothing, and need more.
+    pub fn seconds_for_each_face(&self) -> &'static [f64] {
+        match self {
+            Self::Embedding(_) => &[0.0, 1.7, 5.0, 12.0],
+            Self::Pixels => &[0.0; 6],
+        }
+    }
+
     /// The face in its own eye. Its box is in displayed pixels.
     pub fn describe(&self, finder: &Finder, subject: &Subject) -> Result<Face> {
         let Subject { view, face: seen, .. } = subject;
@@ -95,11 +103,13 @@ impl Describer {
             (false, None) => None,
         };
         let face = face.unwrap_or(*seen);
+        let (features, clarity) = self.features(view, &face)?;
+        let looks = quality(view, &face, &Sketch::new(view, face.rect));
         Ok(Face {
             frame: subject.frame,
             rect: seen.rect,
-            quality: quality(view, &face, &Sketch::new(view, face.rect)),
-            views: vec![(subject.eye, self.features(view, &face)?)],
+            quality: clarity.map_or(looks, |clarity| clarity * (0.7 + 0.3 * looks)),
+            views: vec![(subject.eye, features)],
             thumbnail: view.jpeg(face.rect.squared(1.45), THUMBNAIL_SIDE, THUMBNAIL_SIDE, 80),
         })
     }
@@ -113,7 +123,7 @@ impl Describer {
         let Some(twin) = twins.max_by(|a, b| fit(a).total_cmp(&fit(b))) else { return Ok(()) };
         let twin =
             if twin.landmarks.is_some() { finder.closer(view, twin.rect)?.unwrap_or(twin) } else { twin };
-        let features = self.features(view, &twin)?;
+        let (features, _) = self.features(view, &twin)?;
         if self.likeness(&face.views[0].1, &features) > 0.5 {
             face.views.push((if subject.eye == Eye::Left { Eye::Right } else { Eye::Left }, features));
             face.views.sort_by_key(|view| view.0);
@@ -129,14 +139,19 @@ impl Describer {
         }
     }
 
-    fn features(&self, view: &View, face: &Detection) -> Result<Vec<f32>> {
+    /// The features, and the embedder's own opinion of the face if it has one.
+    fn features(&self, view: &View, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
         let alignment = face.landmarks.as_ref().map(Alignment::of_landmarks);
-        Ok(match (self, alignment) {
+        let greys = match (self, alignment) {
             (Self::Embedding(embedder), _) => {
                 let whole =
                     Rect { x: 0.0, y: 0.0, width: EMBEDDER_SIDE as f32, height: EMBEDDER_SIDE as f32 };
                 let alignment = alignment.unwrap_or(Alignment::of_box(face.rect));
-                unit(embedder.embed(alignment.rgb(view, whole, EMBEDDER_SIDE, EMBEDDER_SIDE))?)
+                let embedding = embedder.embed(alignment.rgb(view, whole, EMBEDDER_SIDE, EMBEDDER_SIDE))?;
+                let length = dot(&embedding, &embedding).sqrt();
+                let clarity =
+                    face.landmarks.and(embedder.telling_lengths).map(|(low, high)| ramp(length, low, high));
+                return Ok((unit(embedding), clarity));
             }
             (Self::Pixels, Some(alignment)) => {
                 let rgb = alignment.rgb(view, PIXEL_WINDOW, PIXEL_COLUMNS, PIXEL_ROWS);
@@ -158,6 +173,7 @@ impl Describer {
                 let area = Rect::around(face.rect.centre(), width * narrow, height);
                 view.grey(area, PIXEL_COLUMNS, PIXEL_ROWS).into_iter().map(f32::from).collect()
             }
-        })
+        };
+        Ok((greys, None))
     }
 }

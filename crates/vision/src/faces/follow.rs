@@ -20,7 +20,7 @@ pub const MAX_FACES_PER_FRAME: usize = 1000;
 const LONGEST_GAP_SECONDS: f64 = 1.05;
 /// A survey is due after this long in a still picture, and sooner the more the picture changes.
 const SURVEY_SECONDS: f64 = 1.0;
-const SURVEY_CHANGE: f32 = 12.0;
+const SURVEY_CHANGE: f32 = 30.0;
 /// Samples kept for tracing a new face back.
 const MEMORY: usize = 6;
 /// The least agreement of two boxes that can continue a trail.
@@ -139,7 +139,9 @@ impl<'a> Follower<'a> {
                     let reach =
                         if eye == trail.last().seen.eye { 0.0 } else { stereo::reach(left.area(), rect) };
                     add_new(moment, &mut found, eye, self.finder.near(moment.view(eye), rect, reach)?);
-                    lost |= trail.last().index + 1 == moment.index && !is_found(&found, LEAST_FIT);
+                    let was_clear =
+                        trail.last().index + 1 == moment.index && trail.last().seen.face.score >= CONVINCING;
+                    lost |= was_clear && !is_found(&found, LEAST_FIT);
                 }
             }
         }

@@ -11,6 +11,9 @@ use crate::{Face, Rect, Result, Sighting, Still, Track};
 
 /// Below this quality, features say nothing about whether two faces are one person.
 const TELLING: f32 = 0.35;
+/// From this quality on, another face adds little; below that promise, it adds nothing.
+const CLEAR: f32 = 0.8;
+const HOPELESS: f32 = 0.25;
 /// Two telling faces less alike than this are two people: across a doubtful link, and across a smooth one.
 const ANOTHER_PERSON: [f32; 2] = [0.25, 0.15];
 /// A lone sighting needs this score; hands and patterns reach less.
@@ -50,11 +53,7 @@ impl<'a> TrackMaker<'a> {
         }
         trail.seal();
         let exact = trail.given.is_some();
-        let describe = |candidate: &'_ Candidate| self.describer.describe(self.finder, &candidate.subject);
-        let mut described = vec![];
-        for candidate in choose(&trail) {
-            described.push((candidate, describe(candidate)?));
-        }
+        let mut described = self.describe_best(&trail)?;
         let starts = if exact { vec![0] } else { self.splits(&trail.points, &described) };
         let mut end = trail.points.len();
         for start in starts.into_iter().rev() {
@@ -75,6 +74,49 @@ impl<'a> TrackMaker<'a> {
             end = start;
         }
         Ok(())
+    }
+
+    /// Describes the best face of each run between doubtful links, and then others that are good and far from
+    /// those: more in a longer trail, and one more while none is clear. They come in time order.
+    fn describe_best<'t>(&self, trail: &'t Trail) -> Result<Vec<(&'t Candidate, Face)>> {
+        let Trail { points, candidates, .. } = trail;
+        let time = |candidate: &Candidate| points[candidate.point].time;
+        let describe = |candidate: &'t Candidate| {
+            Ok((candidate, self.describer.describe(self.finder, &candidate.subject)?))
+        };
+        let by_promise = |a: &&Candidate, b: &&Candidate| a.promise.total_cmp(&b.promise);
+        let smooth = |a: &Candidate, b: &Candidate| {
+            points[a.point + 1..=b.point].iter().all(|point| point.doubt < DOUBTFUL)
+        };
+        let best = candidates.iter().max_by(by_promise).map(|best| best.point);
+        let runs = candidates.chunk_by(smooth).filter_map(|run| run.iter().max_by(by_promise));
+        let worthwhile =
+            runs.filter(|candidate| candidate.promise >= TELLING || Some(candidate.point) == best);
+        let mut described = worthwhile.map(describe).collect::<Result<Vec<_>>>()?;
+        let seconds = trail.last().time - points[0].time;
+        let by_length =
+            self.describer.seconds_for_each_face().iter().filter(|&&least| seconds >= least).count();
+        loop {
+            let unclear = described.iter().all(|(_, face)| face.quality < CLEAR);
+            let distance = |candidate: &Candidate| {
+                described
+                    .iter()
+                    .map(|(known, _)| (time(known) - time(candidate)).abs())
+                    .fold(f64::MAX, f64::min)
+            };
+            let worth = |candidate: &Candidate| f64::from(candidate.promise) * distance(candidate).sqrt();
+            let useful = candidates
+                .iter()
+                .filter(|candidate| candidate.promise >= HOPELESS && distance(candidate) > 0.0);
+            match useful.max_by(|a, b| worth(a).total_cmp(&worth(b))) {
+                Some(next) if described.len() < by_length + usize::from(unclear) => {
+                    described.push(describe(next)?)
+                }
+                _ => break,
+            }
+        }
+        described.sort_by_key(|(candidate, _)| candidate.point);
+        Ok(described)
     }
 
     /// The points at which another person starts, 0 included. Each part holds a described face.
@@ -135,33 +177,4 @@ impl<'a> TrackMaker<'a> {
             stills: self.stills.into_iter().map(|(frame, jpeg)| Still { frame, jpeg }).collect(),
         }
     }
-}
-
-/// The candidates worth describing, in time order: the best of each run between doubtful links, and then
-/// more, the longer the trail, that are good and far from those.
-fn choose(trail: &Trail) -> Vec<&Candidate> {
-    let Trail { points, candidates, .. } = trail;
-    let time = |candidate: &Candidate| points[candidate.point].time;
-    let by_promise = |a: &&Candidate, b: &&Candidate| a.promise.total_cmp(&b.promise);
-    let smooth = |a: &Candidate, b: &Candidate| {
-        points[a.point + 1..=b.point].iter().all(|point| point.doubt < DOUBTFUL)
-    };
-    let mut chosen: Vec<&Candidate> =
-        candidates.chunk_by(smooth).filter_map(|run| run.iter().max_by(by_promise)).collect();
-    chosen.retain(|candidate| candidate.promise >= TELLING);
-    if chosen.is_empty() {
-        chosen.extend(candidates.iter().max_by(by_promise));
-    }
-    let seconds = trail.last().time - points[0].time;
-    let wanted = [0.0, 0.7, 2.5, 6.0, 15.0].iter().filter(|&&least| seconds >= least).count();
-    while chosen.len() < wanted.min(candidates.len()) {
-        let worth = |candidate: &Candidate| {
-            let distance =
-                chosen.iter().map(|known| (time(known) - time(candidate)).abs()).fold(f64::MAX, f64::min);
-            f64::from(candidate.promise + 0.01) * distance.sqrt()
-        };
-        chosen.extend(candidates.iter().max_by(|a, b| worth(a).total_cmp(&worth(b))));
-    }
-    chosen.sort_by_key(|candidate| candidate.point);
-    chosen
 }

@@ -65,7 +65,7 @@ impl<'a> Decoder<'a> {
             nut: Nut::new(Running::start(&mut command, &film.path, stall_seconds)?),
             glance_stream: usize::from(skipping),
             size: sample_size(film),
-            spare: crossbeam_channel::bounded(16),
+            spare: crossbeam_channel::unbounded(),
             origin: (seek > 0.0).then_some(TIME_OFFSET - seek),
             early: vec![],
         })
@@ -92,7 +92,7 @@ impl<'a> Decoder<'a> {
         let status = running.finish()?;
         // After a failure, only a known length can tell how much is missing.
         if self.origin.is_none() || (!status.success() && self.film.duration == 0.0) {
-            return Err(running.failure(running.watch.complaint().unwrap_or("it has no frames".into())));
+            return Err(running.failure(running.complaint().unwrap_or("it has no frames".into())));
         }
         Ok(None)
     }

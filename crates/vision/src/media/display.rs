@@ -82,7 +82,7 @@ impl Film {
     }
 
     /// Where an eye lies in a frame that holds both, in fractions. Separate streams are put side by side.
-    pub(super) fn share_of(&self, eye: Eye) -> Rect {
+    pub fn share_of(&self, eye: Eye) -> Rect {
         let whole = Rect { x: 0.0, y: 0.0, width: 1.0, height: 1.0 };
         let offset = |second: bool| if second { 0.5 } else { 0.0 };
         match self.layout.packing {

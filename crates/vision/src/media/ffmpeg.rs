@@ -48,8 +48,8 @@ impl Watch {
 }
 
 /// A running FFmpeg program whose output can be read. It is killed when it stalls or is dropped.
-pub(crate) struct Running {
-    pub watch: Arc<Watch>,
+pub struct Running {
+    pub(crate) watch: Arc<Watch>,
     output: ChildStdout,
     log: Option<JoinHandle<()>>,
     path: PathBuf,
@@ -98,7 +98,12 @@ impl Running {
         Ok(status)
     }
 
-    pub fn failure(&self, why: String) -> Error {
+    /// FFmpeg's latest error message.
+    pub fn complaint(&self) -> Option<String> {
+        self.watch.complaint()
+    }
+
+    pub(crate) fn failure(&self, why: String) -> Error {
         Error::Decode { path: self.path.clone(), why }
     }
 

@@ -34,6 +34,8 @@ pub struct Embedder {
     centred: bool,
     /// Equal for embedders whose results can be compared.
     pub space: String,
+    /// Where the embedding's length is known to grow with how recognisable the face is: from not at all to fully.
+    pub telling_lengths: Option<(f32, f32)>,
 }
 
 impl Embedder {
@@ -45,7 +47,13 @@ impl Embedder {
         let backend = Backend::choose(settings.runtime)?;
         let head = sface::rewrite(model.graph(), matches!(backend, Backend::Onnx(_)));
         let network = Network::new("SFace", model.bytes(), backend);
-        Ok(Self { network, head: Some(head), centred: false, space: "sface".into() })
+        Ok(Self {
+            network,
+            head: Some(head),
+            centred: false,
+            space: "sface".into(),
+            telling_lengths: Some((5.0, 11.5)),
+        })
     }
 
     fn from_file(path: &Path, backend: Backend) -> Result<Self> {
@@ -57,7 +65,13 @@ impl Embedder {
             model.graph().node.iter().filter(|node| node.op_type != "Constant" && node.op_type != "Identity");
         let centred = !steps.take(2).any(|node| ["Sub", "Mul", "Div"].contains(&&*node.op_type));
         let space = format!("onnx-{}", &files::sha256(&bytes)[..16]);
-        let embedder = Self { network: Network::new(&name, bytes, backend), head: None, centred, space };
+        let embedder = Self {
+            network: Network::new(&name, bytes, backend),
+            head: None,
+            centred,
+            space,
+            telling_lengths: None,
+        };
         embedder.embed(vec![128.0; 3 * EMBEDDER_SIDE * EMBEDDER_SIDE])?;
         Ok(embedder)
     }
