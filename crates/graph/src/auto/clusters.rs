@@ -1,6 +1,6 @@
 //! Joins tracks into clusters, most alike first. A cluster is one look of one person.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -11,6 +11,8 @@ use crate::rows::{add_scaled, dot};
 use crate::{Matrix, Result, interrupt, neighbours};
 
 const NONE: u32 = u32::MAX;
+/// A name with no more tracks than this has found next to nobody.
+const LONE: usize = 3;
 const ROUNDS: usize = 8;
 /// How many of its nearest tracks or clusters each is tried with in a round.
 const TRIED: usize = 5;
@@ -25,10 +27,15 @@ pub struct Cluster {
     /// The weighted sum of the members' vectors, and its squared length.
     sum: Vec<f32>,
     squared: f32,
+/// The sum of the members' weights.
+weight: f32,
 }
 
 impl Cluster {
-    fn add(&mut self, weight: f32, vector: &[f32]) {
+    pub fn quality(&self) -> f32 { self.weight / self.members.len().max(1) as f32 }
+
+fn add(&mut self, weight: f32, vector: &[f32]) {
+self.weight += weight;
         add_scaled(&mut self.sum, weight, vector);
         self.squared = dot(&self.sum, &self.sum);
     }
@@ -90,10 +97,28 @@ impl Clusters {
             }
         }
         clusters.grow(graph, rules, &loose, answered)?;
+clusters.settle_lone_labels(graph, rules)?;
         Ok(clusters)
     }
 
-    pub fn len(&self) -> usize {
+    /// Users name people who appear. So a name that has found next to nobody may take an unnamed cluster on less
+/// evidence: the less, the fewer tracks are unnamed and the fewer such names compete for them.
+fn settle_lone_labels(&mut self, graph: &Graph, rules: &Rules) -> Result<()> {
+    let mut sizes: BTreeMap<Option<usize>, usize> = BTreeMap::new();
+    self.all.iter().for_each(|cluster| *sizes.entry(cluster.class).or_default() += cluster.members.len());
+    let lone = self.all.iter().filter(|cluster| cluster.class.is_some() && sizes[&cluster.class] <= LONE);
+    let lone: Vec<usize> = lone.map(|cluster| cluster.members[0] as usize).collect();
+    let Some(&unnamed) = sizes.get(&None).filter(|_| !lone.is_empty()) else { return Ok(()) };
+    let odds = graph.carrier_count() as f32 / (unnamed * lone.len()) as f32;
+    let slack = (knob("SLACK", 0.4) + knob("SLACK2", 0.4) * odds.ln()).min(knob("SLACK3", 1.4));
+    let mut edges = self.edges_from(graph, &lone)?;
+    let size = |track: u32| self.all[self.of[track as usize] as usize].members.len();
+    edges.retain(|&(_, label, other)| size(other) > size(label).max(2));
+    self.join_along(graph, rules, edges, slack);
+    Ok(())
+}
+
+pub fn len(&self) -> usize {
         self.all.len()
     }
 
@@ -137,7 +162,7 @@ impl Clusters {
     fn add_alone(&mut self, graph: &Graph, rules: &Rules, track: usize) {
         let sum = vec![0.0; graph.vectors.width()];
         let mut cluster =
-            Cluster { members: vec![track as u32], class: rules.labels[track], sum, squared: 0.0 };
+            Cluster { members: vec![track as u32], class: rules.labels[track], sum, ..Cluster::default() };
         cluster.add(graph.weight(track), graph.vectors.row(track));
         self.of[track] = self.all.len() as u32;
         self.all.push(cluster);
@@ -170,7 +195,8 @@ impl Clusters {
         let small = std::mem::take(&mut self.all[small]);
         small.members.iter().for_each(|&track| self.of[track as usize] = large as u32);
         let large = &mut self.all[large];
-        large.add(1.0, &small.sum);
+        add_scaled(&mut large.sum, 1.0, &small.sum);
+(large.squared, large.weight) = (dot(&large.sum, &large.sum), large.weight + small.weight);
         large.members.extend(small.members);
         large.class = large.class.or(small.class);
     }
@@ -190,7 +216,7 @@ impl Clusters {
         let edges = |&track: &usize| {
             graph.nearest(track).take(TRIED).map(move |(other, cosine)| (cosine, track as u32, other as u32))
         };
-        self.join_along(graph, rules, loose.iter().flat_map(edges).collect());
+        self.join_along(graph, rules, loose.iter().flat_map(edges).collect(), 0.0);
         changed.extend(loose);
         for _ in 0..ROUNDS {
             interrupt::check()?;
@@ -198,7 +224,7 @@ impl Clusters {
             if changed.is_empty() {
                 break;
             }
-            changed = self.join_along(graph, rules, self.edges_from(graph, &changed)?);
+            changed = self.join_along(graph, rules, self.edges_from(graph, &changed)?, 0.0);
         }
         self.drop_empty();
         Ok(())
@@ -231,8 +257,8 @@ impl Clusters {
     }
 
     /// Returns a track of each cluster that should look for neighbours again.
-    fn join_along(&mut self, graph: &Graph, rules: &Rules, mut edges: Vec<Edge>) -> Vec<usize> {
-        let least = graph.likeness_needed(usize::MAX) - knob("SLACK", 0.3);
+    fn join_along(&mut self, graph: &Graph, rules: &Rules, mut edges: Vec<Edge>, slack: f32) -> Vec<usize> {
+        let least = graph.likeness_needed(usize::MAX) - slack;
         edges.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
         edges.truncate(edges.partition_point(|edge| graph.strangers.likeness(edge.0) > least));
         let mut changed = Vec::new();
@@ -242,7 +268,7 @@ impl Clusters {
                 continue;
             };
             let cosine = self.all[first].cosine(&self.all[second]);
-            if self.belong_together(graph, rules, first, second, cosine) {
+            if self.belong_together(graph, rules, first, second, graph.strangers.likeness(cosine) + slack) {
                 // Clusters that have drifted apart wait a round, in which a better match may take them.
                 if cosine > promised - 0.1 {
                     self.join(first, second);
@@ -258,22 +284,15 @@ impl Clusters {
         graph: &Graph,
         rules: &Rules,
         first: usize,
-        second: usize,
-        cosine: f32,
-    ) -> bool {
+        second: usize, likeness: f32) -> bool {
         let (small, large) = self.by_size(first, second);
         let (few, many) = (&self.all[small], &self.all[large]);
         if few.class.zip(many.class).is_some_and(|(a, b)| a != b) {
             return false;
         }
-        let likeness = graph.strangers.likeness(cosine);
         let size = few.members.len() as f32;
-        let mut needed = needed_to_join(graph, few.members.len(), many.members.len());
-        if few.class.is_some() && many.class.is_none() {
-            // Users name people who appear, so a lone label is less likely a stranger than a lone track is.
-            needed -= knob("SLACK", 0.3);
-        }
-        if likeness < needed {
+        let needed = needed_to_join(graph, few.members.len(), many.members.len()) + doubt(few.quality(), many.quality());
+if likeness < needed {
             return false;
         }
         let tracks = || few.members.iter().map(|&track| track as usize);
@@ -294,7 +313,12 @@ impl Clusters {
     }
 }
 
+/// The likeness that poor faces have to each other, whoever they are.
+pub fn doubt(first_quality: f32, second_quality: f32) -> f32 {
+    knob("POOR", 6.0) * (0.75 - first_quality.max(second_quality)).max(0.0)
+}
+
 /// Averaging takes out noise, so the means of strangers are more alike than their single tracks.
 pub fn needed_to_join(graph: &Graph, fewer: usize, more: usize) -> f32 {
-    graph.likeness_needed(more) + knob("BIG", 1.6) * (1.0 - (fewer as f32).recip())
+    graph.likeness_needed(more) + knob("BIG", 3.0) * (fewer as f32 - 1.0) / (fewer as f32 + knob("BIGN", 3.0))
 }

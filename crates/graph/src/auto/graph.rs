@@ -28,7 +28,9 @@ impl Pairs {
         Self { starts, others }
     }
 
-    pub fn of(&self, track: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn is_empty(&self) -> bool { self.others.is_empty() }
+
+pub fn of(&self, track: usize) -> impl Iterator<Item = usize> + '_ {
         self.others[self.starts[track]..self.starts[track + 1]].iter().map(|&other| other as usize)
     }
 }
@@ -88,7 +90,9 @@ impl Graph {
         all.take_while(move |&(other, _)| other != track)
     }
 
-    /// How much the track counts in its person's mean.
+    pub fn carrier_count(&self) -> usize { self.carrier_count }
+
+/// How much the track counts in its person's mean.
     pub fn weight(&self, track: usize) -> f32 {
         self.qualities[track].map_or(0.0, super::tracks::face_weight)
     }
@@ -98,6 +102,6 @@ impl Graph {
     /// The rarer the person, the more strangers there are to resemble them by chance.
     pub fn likeness_needed(&self, size: usize) -> f32 {
         let rarity = (self.carrier_count.max(size).max(1) as f32 / size.max(1) as f32).ln();
-        knob("NEED", 3.0) + knob("RARE", 0.2) * rarity
+        knob("NEED", 3.2) + (0.1 * rarity).max(0.25 * rarity - 0.65)
     }
 }

@@ -1,6 +1,7 @@
 //! The default method. Push [`Tracks`], prepare a [`Namer`] once, then name again after every answer.
 
 mod answers;
+mod blur;
 mod clusters;
 mod decode;
 mod graph;
@@ -33,6 +34,8 @@ pub struct Namer {
     clusters: Clusters,
     seconds: Vec<f32>,
     view_weights: Vec<f32>,
+/// Whether tracks with close numbers tend to be in one scene.
+in_time_order: bool,
 }
 
 impl Namer {
@@ -42,13 +45,16 @@ impl Namer {
         check_tracks("a cannot-link", together.iter().flat_map(|&(a, b)| [a, b]), count)?;
         let view_weights = tracks.view_weights();
         let mut vectors = tracks.take_means(&view_weights);
-        let carriers = carriers(&tracks.qualities);
+        blur::remove(&mut vectors, &mut tracks.qualities);
+let carriers = rate(&mut tracks.qualities);
         let together = Pairs::new(count, together.iter().copied());
         let space = learn_space(&tracks, &vectors, &carriers, &together)?;
         space.place(&mut vectors);
-        let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
+        let in_time_order = !tracks.foreign || !together.is_empty();
+if knob("V", 0.0) > 0.0 { eprintln!("{:?}", space.strangers); }
+let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
-        Ok(Self { graph, clusters, seconds: tracks.seconds, view_weights })
+        Ok(Self { graph, clusters, seconds: tracks.seconds, view_weights, in_time_order })
     }
 
     /// Each view's share in the comparison of tracks. They add up to 1.
@@ -61,7 +67,7 @@ impl Namer {
         check_tracks("an answer", answers.tracks(), self.graph.len())?;
         let rules = Rules::new(&self.graph, answers);
         let clusters = self.clusters.answered(&self.graph, &rules)?;
-        let scores = scores::score(&self.graph, &clusters, &rules);
+        let scores = scores::score(&self.graph, &clusters, &rules, self.in_time_order.then_some(&self.seconds));
         Ok(decode::decode(&self.graph, &clusters, &rules, &scores, &self.seconds))
     }
 
@@ -84,11 +90,11 @@ impl Namer {
     }
 }
 
-/// Poor faces resemble each other more than their owners. Where most faces are poor, the bar comes down.
-fn carriers(qualities: &[Option<f32>]) -> Vec<bool> {
-    let mut known: Vec<f32> = qualities.iter().flatten().copied().collect();
-    let bar = quantile(&mut known, 0.75).map_or(0.0, |good| (0.5 * good).min(knob("BAR", 0.3)));
-    qualities.iter().map(|quality| quality.is_some_and(|quality| quality >= bar)).collect()
+/// Finds the carriers. Where even the best faces are mediocre, all qualities are raised first.
+fn rate(qualities: &mut [Option<f32>]) -> Vec<bool> {
+    let best = quantile(&mut Vec::from_iter(qualities.iter().flatten().copied()), 0.9).unwrap_or(1.0);
+    qualities.iter_mut().flatten().for_each(|quality| *quality = (*quality / best.max(0.3)).min(1.0));
+    qualities.iter().map(|&quality| quality >= Some(knob("BAR", 0.3))).collect()
 }
 
 /// Clusters a sample of the carriers, learns from the clusters what tells people apart, and repeats.
@@ -109,13 +115,15 @@ fn learn_space(tracks: &Tracks, means: &Matrix, carriers: &[bool], together: &Pa
     }
     let together = Pairs::new(sample.len(), pairs.into_iter());
 
-    let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
+    
+let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
     let mut space = first.clone();
     for _ in 0..knob("LEARN", 2.0) as usize {
         let (vectors, everyone) = (space.placed(means.view()), vec![true; sample.len()]);
         let graph = Graph::new(vectors, qualities.clone(), everyone, together.clone(), space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
-        let people: Vec<&[u32]> = clusters.iter().map(|cluster| cluster.members.as_slice()).collect();
+        let good = |members: &&[u32]| members.iter().any(|&row| qualities[row as usize] >= Some(knob("TEACH", 0.6)));
+let people: Vec<&[u32]> = clusters.iter().map(|cluster| cluster.members.as_slice()).filter(good).collect();
         space = space.refined(means.view(), &people, &first);
     }
     Ok(space)

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::clusters::Clusters;
+use super::clusters::{Clusters, doubt};
 use super::graph::Graph;
 use super::knob;
 use super::rules::Rules;
@@ -63,8 +63,21 @@ pub fn probability(margin: f32) -> f32 {
     1.0 - (1.0 + odds(margin)).recip()
 }
 
+/// How many times likelier the cluster's person is in this track's scene than in the film at large.
+fn presence(graph: &Graph, clusters: &Clusters, seconds: &[f32], track: usize, cluster: usize, size: usize) -> f32 {
+    let reach = knob("SCENE", 8.0) as usize;
+    let scene = (track.saturating_sub(reach)..graph.len().min(track + reach + 1)).filter(|&other| other != track && seconds[other] > 0.0);
+    let (mut seen, mut all) = (0.0, 0.0);
+    for other in scene.filter_map(|other| clusters.of(other)) {
+        (seen, all) = (seen + f32::from(other == cluster), all + 1.0);
+    }
+    let usual = size as f32 / graph.carrier_count().max(size) as f32;
+    let unseen = knob("DOUBT", 4.0);
+    if seconds[track] > 0.0 { ((seen + unseen * usual) / (all + unseen) / usual).min(knob("PRES", 3.0)) } else { 1.0 }
+}
+
 /// Weighs each track against its own cluster and those of its neighbours in the graph.
-pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules) -> Vec<Choices> {
+pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules, timeline: Option<&[f32]>) -> Vec<Choices> {
     let tracks = (0..graph.len()).into_par_iter().with_min_len(256);
     let weigh = |reached: &mut Vec<usize>, track: usize| {
         let mut choices = Choices::NONE;
@@ -86,10 +99,11 @@ pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules) -> Vec<Choices> 
             let mut inside = graph.nearest(track).filter(|&(other, _)| clusters.of(other) == Some(cluster));
             let local =
                 inside.nth(knob("NTH", 0.0) as usize).map_or(cosine, |(_, cosine)| cosine).max(cosine);
-            let likeness = graph.strangers.likeness(cosine + knob("LOCAL", 0.0) * (local - cosine));
-            let poor = if graph.carriers[track] { 0.0 } else { knob("POOR", 0.0) };
+            let likeness = graph.strangers.likeness(cosine + knob("LOCAL", 0.3) * (local - cosine));
+            let poor = doubt(graph.weight(track), clusters.get(cluster).quality());
             let odds = odds(likeness - graph.likeness_needed(size) - poor);
-            choices.offer(clusters, Choice { cluster: cluster as u32, odds, cosine });
+            let odds = odds * timeline.map_or(1.0, |seconds| presence(graph, clusters, seconds, track, cluster, size));
+choices.offer(clusters, Choice { cluster: cluster as u32, odds, cosine });
         }
         choices
     };
