@@ -1,6 +1,7 @@
 //! The `castlist` command, shared by the binary and the Python package's script.
 
 mod cast;
+mod export;
 mod faces;
 mod feature_files;
 mod find;
@@ -44,6 +45,8 @@ enum Command {
     Cast(cast::Args),
     /// List the appearances that match a photograph
     Find(find::Args),
+    /// Write the results for a spreadsheet, an editor or an annotation tool, or as a report or video
+    Export(export::Args),
     /// Rename, merge, describe or import people
     Person(person::Args),
     /// Say that two faces are one person, even in one frame
@@ -81,6 +84,7 @@ impl Command {
             Self::Label(args) => args.run(),
             Self::Suggest(args) => args.run(),
             Self::Cast(args) => args.run(),
+            Self::Export(args) => args.run(),
             Self::Person(args) => args.run(),
             Self::Same(args) => args.run(true),
             Self::Different(args) => args.run(false),

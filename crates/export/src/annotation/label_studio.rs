@@ -1,0 +1,117 @@
+//! Label Studio's video tasks, for the labelling configuration in docs/exports.md.
+
+use std::io::Write;
+
+use castlist_vision::Film;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{UNKNOWN, label, placed};
+use crate::Result;
+use crate::json::List;
+use crate::selection::{FilmView, NamedTrack, Selection};
+use crate::text::{Rounded, details};
+
+#[derive(Serialize)]
+struct Task {
+    data: Value,
+    predictions: [Prediction; 1],
+}
+
+#[derive(Serialize)]
+struct Prediction {
+    model_version: &'static str,
+    result: Vec<Region>,
+}
+
+#[derive(Serialize)]
+struct Region {
+    #[serde(flatten)]
+    facts: Value,
+    value: Rectangles,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rectangles {
+    frames_count: u32,
+    duration: Rounded,
+    labels: [String; 1],
+    sequence: Vec<KeyFrame>,
+}
+
+#[derive(Serialize)]
+struct KeyFrame {
+    frame: u32,
+    time: Rounded,
+    x: Rounded,
+    y: Rounded,
+    width: Rounded,
+    height: Rounded,
+    rotation: u8,
+    /// Whether the box carries on to the next key frame.
+    enabled: bool,
+}
+
+pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
+    let mut tasks = List::open(out)?;
+    for view in &selection.films {
+        let film = &view.scanned.film;
+        let names = view.parts.iter().map(|part| part.person.name.as_str()).chain([UNKNOWN]);
+        let path: String = url::form_urlencoded::byte_serialize(view.scanned.name.as_bytes()).collect();
+        let data = json!({
+            "video": format!("/data/local-files/?d={}", path.replace('+', "%20")),
+            "fps": film.rate.per_second(),
+            "labels": Value::from_iter(names.map(|name| json!({"value": name}))),
+        });
+        let result = view.tracks.iter().map(|&named| region(view, named)).collect::<Result<_>>()?;
+        let model_version = concat!("castlist ", env!("CARGO_PKG_VERSION"));
+        tasks.push(&Task { data, predictions: [Prediction { model_version, result }] })?;
+    }
+    tasks.close()?;
+    Ok(writeln!(out)?)
+}
+
+/// The interface counts frames from 1, by time and the task's rate and not by what the file holds.
+fn frame_number(film: &Film, time: f64) -> u32 {
+    (time * film.rate.per_second()).round() as u32 + 1
+}
+
+fn region(view: &FilmView, named: NamedTrack) -> Result<Region> {
+    let (film, frames) = (&view.scanned.film, view.frames()?);
+    let keys = named.key_frames().into_iter().map(|frame| {
+        let ([x, y, width, height], time) =
+            (placed(film, named.track, frame, (100, 100)), frames.time(frame));
+        KeyFrame {
+            frame: frame_number(film, time),
+            time: Rounded(time, 4),
+            x,
+            y,
+            width,
+            height,
+            rotation: 0,
+            enabled: true,
+        }
+    });
+    let mut sequence: Vec<_> = keys.collect();
+    sequence.dedup_by_key(|key| key.frame);
+    sequence.last_mut().into_iter().for_each(|last| last.enabled = false);
+    let mut facts = json!({
+        "id": format!("track{}", named.number),
+        "type": "videorectangle",
+        "from_name": "box",
+        "to_name": "video",
+    });
+    if let Some(person) = named.person {
+        facts["score"] = Rounded(named.verdict.confidence.into(), 4).value().into();
+        let details = details(person);
+        if !details.is_empty() {
+            facts["meta"] = json!({"text": [details]});
+        }
+    }
+    let (frames_count, duration) = (frame_number(film, frames.end) - 1, Rounded(frames.end, 4));
+    Ok(Region {
+        facts,
+        value: Rectangles { frames_count, duration, labels: [label(named).into()], sequence },
+    })
+}

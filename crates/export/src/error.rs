@@ -1,0 +1,34 @@
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Each message is one line that names the cause.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The options do not suit the format or the project.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("cannot write the export: {0}")]
+    Write(std::io::Error),
+    #[error("the export was stopped")]
+    Stopped,
+    #[error(transparent)]
+    Project(#[from] castlist_project::Error),
+    #[error(transparent)]
+    File(#[from] castlist_tables::Error),
+    #[error(transparent)]
+    Video(#[from] castlist_vision::Error),
+    /// FFmpeg ran, and failed.
+    #[error("{0}")]
+    Render(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Write(cause)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Write(error.into())
+    }
+}

@@ -1,0 +1,159 @@
+//! Everything in one JSON document.
+
+use std::io::Write;
+
+use castlist_project::{Cell, Frames, Who};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::selection::{FilmView, NamedTrack, Selection};
+use crate::sheet::sheet_json;
+use crate::text::Rounded;
+use crate::{Format, Result, tables};
+
+/// Rises when a field changes its meaning or goes.
+const VERSION: u32 = 1;
+
+/// Writes a JSON list an item at a time, so that a long one is never in memory.
+pub(crate) struct List<'a> {
+    out: &'a mut dyn Write,
+    line: Vec<u8>,
+    started: bool,
+}
+
+impl<'a> List<'a> {
+    pub fn open(out: &'a mut dyn Write) -> Result<Self> {
+        out.write_all(b"[")?;
+        Ok(Self { out, line: Vec::new(), started: false })
+    }
+
+    pub fn push(&mut self, item: &impl Serialize) -> Result<()> {
+        self.line.clear();
+        self.line.extend_from_slice(if std::mem::replace(&mut self.started, true) { b",\n" } else { b"\n" });
+        serde_json::to_writer(&mut self.line, item)?;
+        Ok(self.out.write_all(&self.line)?)
+    }
+
+    pub fn close(self) -> Result<()> {
+        Ok(self.out.write_all(b"\n]")?)
+    }
+}
+
+#[derive(Serialize)]
+struct FilmEntry {
+    #[serde(flatten)]
+    facts: Value,
+    tracks: Vec<TrackEntry>,
+}
+
+#[derive(Serialize)]
+struct TrackEntry {
+    #[serde(flatten)]
+    facts: Value,
+    boxes: Vec<BoxEntry>,
+}
+
+#[derive(Serialize)]
+struct BoxEntry {
+    frame: u32,
+    time: Rounded,
+    x: Rounded,
+    y: Rounded,
+    width: Rounded,
+    height: Rounded,
+    eye: castlist_vision::Eye,
+}
+
+pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
+    let Selection { project, options, .. } = *selection;
+    let names = project.names()?;
+    let people =
+        project.people().iter().filter(|one| options.people.is_empty() || options.people.contains(&one.id));
+    let people: Vec<_> = people.collect();
+    let mut answers = project.answer_sheet(false)?;
+    let cell = |row: &[Cell], column| {
+        answers.columns.iter().position(|name| *name == column).map(|at| row[at].clone())
+    };
+    let is = |cell: &Option<Cell>, text: &str| matches!(cell, Some(Cell::Text(own)) if own == text);
+    let kept = std::mem::take(&mut answers.rows).into_iter().filter(|row| {
+        let (video, name) = (cell(row, "video"), cell(row, "name"));
+        (options.film.is_none() || selection.films.iter().any(|film| is(&video, &film.scanned.name)))
+            && (options.people.is_empty() || people.iter().any(|person| is(&name, &person.name)))
+    });
+    answers.rows = kept.collect();
+    let people = people.iter().map(|person| {
+        let seconds = names.role(Who::Person(person.id)).map_or(0.0, |role| role.seconds);
+        json!({"name": person.name, "identifier": person.identifier, "note": person.note, "seconds": Rounded(seconds, 4)})
+    });
+
+    write!(out, "{{\"format\":\"castlist\",\"version\":{VERSION},\n\"people\":{}", Value::from_iter(people))?;
+    for format in [Format::ScreenTime, Format::Appearances, Format::Together] {
+        write!(
+            out,
+            ",\n\"{}\":{}",
+            format.id().replace('-', "_"),
+            sheet_json(&tables::sheet(selection, format)?)
+        )?;
+    }
+    write!(out, ",\n\"answers\":{},\n\"films\":", sheet_json(&answers))?;
+    let mut films = List::open(out)?;
+    selection.films.iter().try_for_each(|film| films.push(&film_entry(film)?))?;
+    films.close()?;
+    Ok(out.write_all(b"}\n")?)
+}
+
+fn film_entry(view: &FilmView) -> Result<FilmEntry> {
+    let (scanned, film, frames) = (view.scanned, &view.scanned.film, view.frames()?);
+    let cuts =
+        frames.cuts.iter().map(|&frame| json!({"frame": frame, "time": Rounded(frames.time(frame), 4)}));
+    let facts = json!({
+        "video": scanned.name,
+        "path": film.path.to_string_lossy(),
+        "right_path": film.right_path.as_ref().map(|path| path.to_string_lossy()),
+        "layout": film.layout.to_string(),
+        "width": film.width,
+        "height": film.height,
+        "rate": [film.rate.num, film.rate.den],
+        "timecode": film.timecode,
+        "container_start": film.start,
+        "frames": scanned.frames,
+        "seconds": Rounded(scanned.end, 4),
+        "complete": scanned.complete,
+        "missing": scanned.missing,
+        "notes": film.notes,
+        "cuts": Value::from_iter(cuts),
+    });
+    Ok(FilmEntry { facts, tracks: view.tracks.iter().map(|&named| track_entry(named, frames)).collect() })
+}
+
+fn track_entry(named: NamedTrack, frames: &Frames) -> TrackEntry {
+    let NamedTrack { number, track, verdict, person } = named;
+    let facts = json!({
+        "track": number,
+        "name": person.map(|person| &person.name),
+        "group": if let Who::Group(group) = verdict.who { Some(group + 1) } else { None },
+        "ignored": verdict.who == Who::Ignored,
+        "confidence": Rounded(verdict.confidence.into(), 4),
+        "confirmed": verdict.confirmed,
+        "quality": Rounded(track.quality().into(), 4),
+        "first": track.first,
+        "last": track.last,
+        "start": Rounded(track.start, 4),
+        "end": Rounded(track.end, 4),
+    });
+    let boxes = named.key_frames().into_iter().map(|frame| {
+        let rect = track.rect_at(frame).clipped();
+        let [x, y, width, height] =
+            [rect.x, rect.y, rect.width, rect.height].map(|value| Rounded(value.into(), 4));
+        BoxEntry {
+            frame,
+            time: Rounded(frames.time(frame), 4),
+            x,
+            y,
+            width,
+            height,
+            eye: track.eye_at(frame),
+        }
+    });
+    TrackEntry { facts, boxes: boxes.collect() }
+}
