@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::method::margin;
+use crate::method::decode::margin;
 use crate::neighbours::nearest_to;
 use crate::rows::{add_scaled, squared_distance};
 use crate::{Error, Labels, Matrix, Prepared, Result, Rows, interrupt};

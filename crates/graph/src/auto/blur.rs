@@ -14,7 +14,8 @@ const ENOUGH: usize = 8;
 /// whatever its pictures suggested.
 pub fn remove(means: &mut Matrix, qualities: &mut [Option<f32>]) -> Option<Vec<f32>> {
     let sample = |wanted: fn(f32) -> bool| -> Vec<usize> {
-        let all: Vec<usize> = (0..qualities.len()).filter(|&track| qualities[track].is_some_and(wanted)).collect();
+        let all: Vec<usize> =
+            (0..qualities.len()).filter(|&track| qualities[track].is_some_and(wanted)).collect();
         all.iter().copied().step_by(all.len().div_ceil(4096).max(1)).collect()
     };
     let (poor, good) = (sample(|quality| quality < POOR), sample(|quality| quality > GOOD));
@@ -25,7 +26,9 @@ pub fn remove(means: &mut Matrix, qualities: &mut [Option<f32>]) -> Option<Vec<f
     poor.iter().for_each(|&track| add_scaled(&mut direction, 1.0, means.row(track)));
     normalise(&mut direction);
     let along = |mean: &[f32]| dot(mean, &direction) / dot(mean, mean).sqrt().max(1e-12);
-    let level = |tracks: &[usize], share| quantile(&mut Vec::from_iter(tracks.iter().map(|&track| along(means.row(track)))), share);
+    let level = |tracks: &[usize], share| {
+        quantile(&mut Vec::from_iter(tracks.iter().map(|&track| along(means.row(track)))), share)
+    };
     let (blurred, sharp) = (level(&poor, 0.5)?, level(&good, 0.5)?);
     // If good faces reach as far, the direction is somebody's face.
     if level(&good, 0.97)? > blurred || blurred - sharp < 0.1 {

@@ -27,15 +27,17 @@ pub struct Cluster {
     /// The weighted sum of the members' vectors, and its squared length.
     sum: Vec<f32>,
     squared: f32,
-/// The sum of the members' weights.
-weight: f32,
+    /// The sum of the members' weights.
+    weight: f32,
 }
 
 impl Cluster {
-    pub fn quality(&self) -> f32 { self.weight / self.members.len().max(1) as f32 }
+    pub fn quality(&self) -> f32 {
+        self.weight / self.members.len().max(1) as f32
+    }
 
-fn add(&mut self, weight: f32, vector: &[f32]) {
-self.weight += weight;
+    fn add(&mut self, weight: f32, vector: &[f32]) {
+        self.weight += weight;
         add_scaled(&mut self.sum, weight, vector);
         self.squared = dot(&self.sum, &self.sum);
     }
@@ -97,28 +99,28 @@ impl Clusters {
             }
         }
         clusters.grow(graph, rules, &loose, answered)?;
-clusters.settle_lone_labels(graph, rules)?;
+        clusters.settle_lone_labels(graph, rules)?;
         Ok(clusters)
     }
 
     /// Users name people who appear. So a name that has found next to nobody may take an unnamed cluster on less
-/// evidence: the less, the fewer tracks are unnamed and the fewer such names compete for them.
-fn settle_lone_labels(&mut self, graph: &Graph, rules: &Rules) -> Result<()> {
-    let mut sizes: BTreeMap<Option<usize>, usize> = BTreeMap::new();
-    self.all.iter().for_each(|cluster| *sizes.entry(cluster.class).or_default() += cluster.members.len());
-    let lone = self.all.iter().filter(|cluster| cluster.class.is_some() && sizes[&cluster.class] <= LONE);
-    let lone: Vec<usize> = lone.map(|cluster| cluster.members[0] as usize).collect();
-    let Some(&unnamed) = sizes.get(&None).filter(|_| !lone.is_empty()) else { return Ok(()) };
-    let odds = graph.carrier_count() as f32 / (unnamed * lone.len()) as f32;
-    let slack = (knob("SLACK", 0.4) + knob("SLACK2", 0.4) * odds.ln()).min(knob("SLACK3", 1.4));
-    let mut edges = self.edges_from(graph, &lone)?;
-    let size = |track: u32| self.all[self.of[track as usize] as usize].members.len();
-    edges.retain(|&(_, label, other)| size(other) > size(label).max(2));
-    self.join_along(graph, rules, edges, slack);
-    Ok(())
-}
+    /// evidence: the less, the fewer tracks are unnamed and the fewer such names compete for them.
+    fn settle_lone_labels(&mut self, graph: &Graph, rules: &Rules) -> Result<()> {
+        let mut sizes: BTreeMap<Option<usize>, usize> = BTreeMap::new();
+        self.all.iter().for_each(|cluster| *sizes.entry(cluster.class).or_default() += cluster.members.len());
+        let lone = self.all.iter().filter(|cluster| cluster.class.is_some() && sizes[&cluster.class] <= LONE);
+        let lone: Vec<usize> = lone.map(|cluster| cluster.members[0] as usize).collect();
+        let Some(&unnamed) = sizes.get(&None).filter(|_| !lone.is_empty()) else { return Ok(()) };
+        let odds = graph.carrier_count() as f32 / (unnamed * lone.len()) as f32;
+        let slack = (knob("SLACK", 0.4) + knob("SLACK2", 0.4) * odds.ln()).min(knob("SLACK3", 1.4));
+        let mut edges = self.edges_from(graph, &lone)?;
+        let size = |track: u32| self.all[self.of[track as usize] as usize].members.len();
+        edges.retain(|&(_, label, other)| size(other) > size(label).max(2));
+        self.join_along(graph, rules, edges, slack);
+        Ok(())
+    }
 
-pub fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.all.len()
     }
 
@@ -196,7 +198,7 @@ pub fn len(&self) -> usize {
         small.members.iter().for_each(|&track| self.of[track as usize] = large as u32);
         let large = &mut self.all[large];
         add_scaled(&mut large.sum, 1.0, &small.sum);
-(large.squared, large.weight) = (dot(&large.sum, &large.sum), large.weight + small.weight);
+        (large.squared, large.weight) = (dot(&large.sum, &large.sum), large.weight + small.weight);
         large.members.extend(small.members);
         large.class = large.class.or(small.class);
     }
@@ -284,15 +286,18 @@ pub fn len(&self) -> usize {
         graph: &Graph,
         rules: &Rules,
         first: usize,
-        second: usize, likeness: f32) -> bool {
+        second: usize,
+        likeness: f32,
+    ) -> bool {
         let (small, large) = self.by_size(first, second);
         let (few, many) = (&self.all[small], &self.all[large]);
         if few.class.zip(many.class).is_some_and(|(a, b)| a != b) {
             return false;
         }
         let size = few.members.len() as f32;
-        let needed = needed_to_join(graph, few.members.len(), many.members.len()) + doubt(few.quality(), many.quality());
-if likeness < needed {
+        let needed = needed_to_join(graph, few.members.len(), many.members.len())
+            + doubt(few.quality(), many.quality());
+        if likeness < needed {
             return false;
         }
         let tracks = || few.members.iter().map(|&track| track as usize);

@@ -28,9 +28,11 @@ impl Pairs {
         Self { starts, others }
     }
 
-    pub fn is_empty(&self) -> bool { self.others.is_empty() }
+    pub fn is_empty(&self) -> bool {
+        self.others.is_empty()
+    }
 
-pub fn of(&self, track: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn of(&self, track: usize) -> impl Iterator<Item = usize> + '_ {
         self.others[self.starts[track]..self.starts[track + 1]].iter().map(|&other| other as usize)
     }
 }
@@ -90,9 +92,11 @@ impl Graph {
         all.take_while(move |&(other, _)| other != track)
     }
 
-    pub fn carrier_count(&self) -> usize { self.carrier_count }
+    pub fn carrier_count(&self) -> usize {
+        self.carrier_count
+    }
 
-/// How much the track counts in its person's mean.
+    /// How much the track counts in its person's mean.
     pub fn weight(&self, track: usize) -> f32 {
         self.qualities[track].map_or(0.0, super::tracks::face_weight)
     }

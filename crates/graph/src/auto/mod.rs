@@ -34,8 +34,8 @@ pub struct Namer {
     clusters: Clusters,
     seconds: Vec<f32>,
     view_weights: Vec<f32>,
-/// Whether tracks with close numbers tend to be in one scene.
-in_time_order: bool,
+    /// Whether tracks with close numbers tend to be in one scene.
+    in_time_order: bool,
 }
 
 impl Namer {
@@ -46,13 +46,15 @@ impl Namer {
         let view_weights = tracks.view_weights();
         let mut vectors = tracks.take_means(&view_weights);
         blur::remove(&mut vectors, &mut tracks.qualities);
-let carriers = rate(&mut tracks.qualities);
+        let carriers = rate(&mut tracks.qualities);
         let together = Pairs::new(count, together.iter().copied());
         let space = learn_space(&tracks, &vectors, &carriers, &together)?;
         space.place(&mut vectors);
         let in_time_order = !tracks.foreign || !together.is_empty();
-if knob("V", 0.0) > 0.0 { eprintln!("{:?}", space.strangers); }
-let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
+        if knob("V", 0.0) > 0.0 {
+            eprintln!("{:?}", space.strangers);
+        }
+        let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
         Ok(Self { graph, clusters, seconds: tracks.seconds, view_weights, in_time_order })
     }
@@ -67,7 +69,8 @@ let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.stra
         check_tracks("an answer", answers.tracks(), self.graph.len())?;
         let rules = Rules::new(&self.graph, answers);
         let clusters = self.clusters.answered(&self.graph, &rules)?;
-        let scores = scores::score(&self.graph, &clusters, &rules, self.in_time_order.then_some(&self.seconds));
+        let scores =
+            scores::score(&self.graph, &clusters, &rules, self.in_time_order.then_some(&self.seconds));
         Ok(decode::decode(&self.graph, &clusters, &rules, &scores, &self.seconds))
     }
 
@@ -115,15 +118,16 @@ fn learn_space(tracks: &Tracks, means: &Matrix, carriers: &[bool], together: &Pa
     }
     let together = Pairs::new(sample.len(), pairs.into_iter());
 
-    
-let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
+    let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
     let mut space = first.clone();
     for _ in 0..knob("LEARN", 2.0) as usize {
         let (vectors, everyone) = (space.placed(means.view()), vec![true; sample.len()]);
         let graph = Graph::new(vectors, qualities.clone(), everyone, together.clone(), space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
-        let good = |members: &&[u32]| members.iter().any(|&row| qualities[row as usize] >= Some(knob("TEACH", 0.6)));
-let people: Vec<&[u32]> = clusters.iter().map(|cluster| cluster.members.as_slice()).filter(good).collect();
+        let good =
+            |members: &&[u32]| members.iter().any(|&row| qualities[row as usize] >= Some(knob("TEACH", 0.6)));
+        let people: Vec<&[u32]> =
+            clusters.iter().map(|cluster| cluster.members.as_slice()).filter(good).collect();
         space = space.refined(means.view(), &people, &first);
     }
     Ok(space)

@@ -64,16 +64,28 @@ pub fn probability(margin: f32) -> f32 {
 }
 
 /// How many times likelier the cluster's person is in this track's scene than in the film at large.
-fn presence(graph: &Graph, clusters: &Clusters, seconds: &[f32], track: usize, cluster: usize, size: usize) -> f32 {
+fn presence(
+    graph: &Graph,
+    clusters: &Clusters,
+    seconds: &[f32],
+    track: usize,
+    cluster: usize,
+    size: usize,
+) -> f32 {
     let reach = knob("SCENE", 8.0) as usize;
-    let scene = (track.saturating_sub(reach)..graph.len().min(track + reach + 1)).filter(|&other| other != track && seconds[other] > 0.0);
+    let scene = (track.saturating_sub(reach)..graph.len().min(track + reach + 1))
+        .filter(|&other| other != track && seconds[other] > 0.0);
     let (mut seen, mut all) = (0.0, 0.0);
     for other in scene.filter_map(|other| clusters.of(other)) {
         (seen, all) = (seen + f32::from(other == cluster), all + 1.0);
     }
     let usual = size as f32 / graph.carrier_count().max(size) as f32;
     let unseen = knob("DOUBT", 4.0);
-    if seconds[track] > 0.0 { ((seen + unseen * usual) / (all + unseen) / usual).min(knob("PRES", 3.0)) } else { 1.0 }
+    if seconds[track] > 0.0 {
+        ((seen + unseen * usual) / (all + unseen) / usual).min(knob("PRES", 3.0))
+    } else {
+        1.0
+    }
 }
 
 /// Weighs each track against its own cluster and those of its neighbours in the graph.
@@ -102,8 +114,9 @@ pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules, timeline: Option
             let likeness = graph.strangers.likeness(cosine + knob("LOCAL", 0.3) * (local - cosine));
             let poor = doubt(graph.weight(track), clusters.get(cluster).quality());
             let odds = odds(likeness - graph.likeness_needed(size) - poor);
-            let odds = odds * timeline.map_or(1.0, |seconds| presence(graph, clusters, seconds, track, cluster, size));
-choices.offer(clusters, Choice { cluster: cluster as u32, odds, cosine });
+            let odds = odds
+                * timeline.map_or(1.0, |seconds| presence(graph, clusters, seconds, track, cluster, size));
+            choices.offer(clusters, Choice { cluster: cluster as u32, odds, cosine });
         }
         choices
     };

@@ -42,7 +42,8 @@ impl Strangers {
         let trust = rows.len() as f32 / (rows.len() as f32 + 10.0);
         Self {
             middle: (prior.middle + trust * (middle - prior.middle)).max(0.0),
-            spread: (prior.spread + knob("SPREAD", 1.0) * trust * (middle - low - prior.spread)).max(0.9 * Self::USUAL.spread),
+            spread: (prior.spread + knob("SPREAD", 1.0) * trust * (middle - low - prior.spread))
+                .max(0.9 * Self::USUAL.spread),
         }
     }
 }
@@ -128,8 +129,8 @@ fn whitening(residuals: Rows, freedom: usize) -> Option<Mat<f32>> {
     if width > WIDEST_WHITENED || trace < 1e-6 {
         return None;
     }
-    let trust = knob("WHITE", 0.8) * freedom as f32
-        / (freedom as f32 + knob("WHITE_N", 1.0) * width.min(256) as f32);
+    let trust =
+        knob("WHITE", 0.8) * freedom as f32 / (freedom as f32 + knob("WHITE_N", 1.0) * width.min(256) as f32);
     let mut scatter = Mat::<f32>::identity(width, width) * faer::Scale(1.0 - trust);
     let residuals = residuals.as_faer();
     matmul(

@@ -4,7 +4,7 @@ use super::{Data, FeatureKind, Labels, Propagation};
 use crate::auto::{Answers, Features, Namer, Naming, Tracks};
 use crate::links::{Constraints, group_by_key};
 use crate::solver::Convergence;
-use crate::{Error, Matrix, Result};
+use crate::{Matrix, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ByTrack {
@@ -14,15 +14,10 @@ pub(crate) struct ByTrack {
     track_of: Vec<usize>,
     /// The extra links, between tracks.
     links: Answers,
-    views: usize,
 }
 
 impl ByTrack {
     pub fn new(data: &Data, constraints: &Constraints) -> Result<Self> {
-        if data.views.iter().any(|view| view.width() != data.views[0].width()) {
-            let advice = "choose another method for views of different kinds";
-            return Err(Error::Input(format!("auto needs views of one width: {advice}")));
-        }
         let rows = data.rows()?;
         let tracks = data.tracks.map_or_else(|| (0..rows).map(|row| vec![row]).collect(), group_by_key);
         let mut track_of = vec![0; rows];
@@ -42,7 +37,7 @@ impl ByTrack {
             ..Answers::default()
         };
         let namer = Namer::new(Tracks::from_rows(features, data.views, &track_of)?, &together)?;
-        Ok(Self { namer, tracks, track_of, links, views: data.views.len() })
+        Ok(Self { namer, tracks, track_of, links })
     }
 
     pub fn name(&self, labels: &Labels) -> Result<(Answers, Naming)> {
@@ -66,7 +61,7 @@ impl ByTrack {
             classes,
             confidences,
             dummy: None,
-            view_weights: vec![1.0 / self.views as f64; self.views],
+            view_weights: self.namer.view_weights().iter().map(|&weight| weight.into()).collect(),
             convergence: Convergence::EXACT,
         })
     }

@@ -10,7 +10,7 @@ use crate::{Matrix, Sparse};
 /// Zeroes the rows that no label reaches over `graph` (whose rows list where a score flows to) and `must`.
 ///
 /// A reached row that the iteration stopped short of takes the scores of the row before it on the way.
-pub(super) fn settle_reach(scores: &mut Matrix, labels: &Labels, graph: &Sparse, must: Option<&Links>) {
+pub(crate) fn settle_reach(scores: &mut Matrix, labels: &Labels, graph: &Sparse, must: Option<&Links>) {
     let mut reached: Vec<bool> = labels.given.iter().map(Option::is_some).collect();
     let mut waiting: VecDeque<usize> = labels.labelled().map(|(row, _)| row).collect();
     let mut group_seen = vec![false; must.map_or(0, |must| must.groups.len())];
@@ -35,7 +35,7 @@ pub(super) fn settle_reach(scores: &mut Matrix, labels: &Labels, graph: &Sparse,
 }
 
 /// A class or unknown for each row, and the confidence in it.
-pub(super) type Decided = (Vec<Option<usize>>, Vec<f32>);
+pub(crate) type Decided = (Vec<Option<usize>>, Vec<f32>);
 
 struct Chooser {
     has_label: Vec<bool>,
@@ -73,13 +73,13 @@ fn keep_given(choices: impl Iterator<Item = Option<(usize, f32)>>, labels: &Labe
 }
 
 /// Each row's best class.
-pub(super) fn by_row(scores: &Matrix, labels: &Labels) -> Decided {
+pub(crate) fn by_row(scores: &Matrix, labels: &Labels) -> Decided {
     let chooser = Chooser::new(labels, |row| row);
     keep_given(scores.view().iter().enumerate().map(|(row, scores)| chooser.best(row, scores, &[])), labels)
 }
 
 /// One class per must-link component, surest first, never one that a cannot-linked component holds.
-pub(super) fn by_component(scores: &Matrix, labels: &Labels, constraints: &Constraints) -> Decided {
+pub(crate) fn by_component(scores: &Matrix, labels: &Labels, constraints: &Constraints) -> Decided {
     let Constraints { cannot, components, component_of, .. } = constraints;
     let chooser = Chooser::new(labels, |row| component_of[row]);
     let mut means = Matrix::zeros(components.len(), scores.width());

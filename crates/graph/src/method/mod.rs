@@ -13,7 +13,7 @@
 
 mod by_track;
 mod data;
-mod decode;
+pub(crate) mod decode;
 pub(crate) mod parameters;
 mod prepared;
 #[cfg(test)]
@@ -25,7 +25,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub use self::data::{Data, FeatureKind, Labels, Propagation};
-pub(crate) use self::decode::margin;
 pub use self::parameters::Parameter;
 use self::parameters::{Parameters, Preset};
 pub use self::prepared::Prepared;

@@ -266,6 +266,7 @@ impl Parameters {
             all.tolerance = 1e-6;
         }
         match algorithm {
+            Lnp => all.mu = 1.0 / 9.0,
             Mlan => (all.k, all.rounds) = (9, 5),
             Golpp => (all.rounds, all.bandwidth) = (3, 0.1),
             Lda | Sda | Ssdl | Mmp => (all.k, all.beta, all.components, all.dimensions) = (2, 0.1, 300, 300),

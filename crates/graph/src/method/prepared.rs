@@ -6,7 +6,7 @@ use super::by_track::ByTrack;
 use super::parameters::{BANDED, BandMode, CONSTRAINED, DISCRIMINANT, Fusion, Kernel, MLPP, ON_A_GRAPH};
 use super::{Algorithm, Data, Labels, Method, Propagation, decode};
 use crate::links::Constraints;
-use crate::projection::{self, Embedded};
+use crate::projection::{self, Embedded, Projection};
 use crate::propagators::{self, Scored};
 use crate::similarity::{self, Band, Scope, Signs};
 use crate::solver::System;
@@ -30,7 +30,7 @@ impl Prepared {
         let constraints = Constraints::new(data)?;
         data.views.iter().try_for_each(|view| view.check_finite())?;
         let band = method.band(data)?;
-        let embedded = Embedded { views: Vec::new(), weights: vec![1.0] };
+        let embedded = Embedded { projections: Vec::new(), views: Vec::new(), weights: vec![1.0] };
         let mut prepared =
             Self { method: method.clone(), constraints, by_track: None, embedded, band, graph: None };
         if let Some(graph) = data.graph {
@@ -51,6 +51,11 @@ impl Prepared {
     /// The views after scaling and any projection that needs no labels. Empty for `auto` or a ready graph.
     pub fn views(&self) -> &[Matrix] {
         &self.embedded.views
+    }
+
+    /// What maps new rows of each view into [`Self::views`]. Empty where rows are only scaled.
+    pub fn projections(&self) -> &[Projection] {
+        &self.embedded.projections
     }
 
     /// The weights τ of the views.

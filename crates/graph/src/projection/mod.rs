@@ -27,6 +27,7 @@ pub struct Fitted {
 /// The views as a method's graph sees them.
 #[derive(Clone, Debug)]
 pub(crate) struct Embedded {
+    pub projections: Vec<Projection>,
     pub views: Vec<Matrix>,
     pub weights: Vec<f64>,
 }
@@ -43,20 +44,16 @@ impl Method {
         if !self.projects() || data.views.is_empty() {
             return Err(Error::Input(format!("{self} fits no projection to this input")));
         }
-        let constraints = Constraints::new(data)?;
-        let (components, views) = reduce(self, data)?;
-        let mut view_weights = self.values.weights.initial(views.len())?;
-        let supervised = DISCRIMINANT.contains(&self.algorithm());
-        let maps = if supervised {
+        let Embedded { mut projections, views, weights } =
+            embed(self, data, &Constraints::new(data)?, self.band(data)?.as_ref())?;
+        if DISCRIMINANT.contains(&self.algorithm()) {
             labels.check(data.rows()?)?;
-            views.iter().map(|view| discriminant::fit(self, view.view(), labels)).collect::<Result<_>>()?
-        } else {
-            unsupervised(self, data, &views, &constraints, self.band(data)?.as_ref(), &mut view_weights)?
-        };
-        let unit_rows = self.values.metric == Metric::Cosine;
-        let projections =
-            components.iter().zip(&maps).map(|(first, next)| first.then(next, unit_rows)).collect();
-        Ok(Fitted { projections, view_weights })
+            for (projection, view) in projections.iter_mut().zip(&views) {
+                let map = discriminant::fit(self, view.view(), labels)?;
+                *projection = projection.then(&map, self.values.metric == Metric::Cosine);
+            }
+        }
+        Ok(Fitted { projections, view_weights: weights })
     }
 }
 
@@ -68,18 +65,19 @@ pub(crate) fn embed(
     band: Option<&Band>,
 ) -> Result<Embedded> {
     let mut weights = method.values.weights.initial(data.views.len())?;
-    let mut views = match method.projects() || data.kind == FeatureKind::Pixels {
-        true => reduce(method, data)?.1,
-        false => data.views.iter().map(|&view| scaled(view, data.kind)).collect(),
+    let (mut projections, mut views) = match method.projects() || data.kind == FeatureKind::Pixels {
+        true => reduce(method, data)?,
+        false => (Vec::new(), data.views.iter().map(|&view| scaled(view, data.kind)).collect()),
     };
     if method.projects() && !DISCRIMINANT.contains(&method.algorithm()) {
         let maps = unsupervised(method, data, &views, constraints, band, &mut weights)?;
-        for (view, map) in views.iter_mut().zip(&maps) {
+        for ((view, projection), map) in views.iter_mut().zip(&mut projections).zip(&maps) {
+            *projection = projection.then(map, true);
             *view = project(view.view(), map);
             view.normalise_rows();
         }
     }
-    Ok(Embedded { views, weights })
+    Ok(Embedded { projections, views, weights })
 }
 
 fn of_one_kind(data: &Data) -> bool {
