@@ -43,16 +43,16 @@ export function confirmed(title, action, ...children) {
 /**
  * Asks for a name. Other answers can be offered below the field.
  * @param {string} title
- * @param {{ above?: Child, others?: [string, () => unknown][], except?: number }} [options]
+ * @param {{ above?: Child, others?: [string, () => unknown][], except?: number, known?: boolean }} [options]
  * @returns {Promise<string | null>}
  */
-export function askName(title, { above, others = [], except } = {}) {
+export function askName(title, { above, others = [], ...limits } = {}) {
   return new Promise((resolve) => {
     const finish = (/** @type {string | null} */ name) => {
       resolve(name);
       dialog.close();
     };
-    const field = nameField(finish, { alwaysOpen: true, except });
+    const field = nameField(finish, { alwaysOpen: true, ...limits });
     const buttons = others.map(([label, act]) => button(label, () => (finish(null), act())));
     const dialog = openDialog(
       title,

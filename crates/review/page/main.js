@@ -64,7 +64,7 @@ function navigate() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const [tab, next] = viewAt(location.hash.slice(1).split("/"), leaving.signal);
   view = next;
-  links.forEach((link, index) => set(link, { "aria-current": TABS[index] === tab && "page" }));
+  links.forEach((link, index) => set(link, { "aria-current": TABS[index] === tab ? "page" : null }));
   document.title = `${tab} · ${state.project} · castlist`;
   fill(main, view.element).focus();
   scrollTo(0, 0);

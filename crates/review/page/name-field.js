@@ -37,9 +37,9 @@ export function matching(typed) {
 
 /**
  * @param {(name: string) => unknown} choose
- * @param {{ alwaysOpen?: boolean, except?: number }} [options]
+ * @param {{ alwaysOpen?: boolean, except?: number, known?: boolean }} [options] `known` allows no new name
  */
-export function nameField(choose, { alwaysOpen = false, except } = {}) {
+export function nameField(choose, { alwaysOpen = false, except, known = false } = {}) {
   const id = `names-${++fields}`;
   const list = h("ul", {
     id,
@@ -79,7 +79,7 @@ export function nameField(choose, { alwaysOpen = false, except } = {}) {
     set(fill(list, ...rows), { hidden: rows.length === 0 });
     set(input, {
       "aria-expanded": rows.length > 0,
-      "aria-activedescendant": active >= 0 && `${id}-${active}`,
+      "aria-activedescendant": active >= 0 ? `${id}-${active}` : null,
     });
   }
 
@@ -88,8 +88,8 @@ export function nameField(choose, { alwaysOpen = false, except } = {}) {
     const found = typed.trim() || open ? matching(typed).filter((person) => person.id !== except) : [];
     options = found.slice(0, MOST_SHOWN).map((person) => ({ name: person.name, person }));
     const exact = options.findIndex(({ name }) => name.toLowerCase() === typed.trim().toLowerCase());
-    if (typed.trim() && exact < 0) options.push({ name: typed.trim() });
-    active = exact >= 0 ? exact : typed.trim() ? options.length - 1 : -1;
+    if (typed.trim() && exact < 0 && !known) options.push({ name: typed.trim() });
+    active = exact >= 0 ? exact : !typed.trim() ? -1 : known ? 0 : options.length - 1;
     const best = options[0]?.person?.name;
     if (complete && exact < 0 && best?.toLowerCase().startsWith(typed.toLowerCase())) {
       input.value = typed + best.slice(typed.length);
@@ -120,7 +120,8 @@ export function nameField(choose, { alwaysOpen = false, except } = {}) {
       show();
     } else if (event.key === "Enter") {
       event.preventDefault();
-      if (input.value.trim() && !event.repeat) choose(input.value);
+      const name = known ? options[active]?.name : input.value.trim();
+      if (name && !event.repeat) choose(name);
     } else if (event.key === "Escape" && !alwaysOpen) {
       if (options.length === 0) input.blur();
       close();

@@ -5,10 +5,12 @@ import { blank, button, fill, h, icon } from "./dom.js";
 import { clock, count, length, percent } from "./format.js";
 import { Grid, showSelection } from "./grid.js";
 import { avatar, face } from "./pictures.js";
-import { edit, latest, personWith } from "./store.js";
-import { get } from "./api.js";
+import { edit, latest, personCalled, personWith } from "./store.js";
+
 import { openTrack, standing } from "./track.js";
 
+/** A tile shows its confidence only below this. */
+const GOES_WITHOUT_SAYING = 0.95;
 const TITLES = { group: "Unnamed", ignored: "Ignored", unclear: "Unclear faces" };
 
 /** @type {Record<string, (track: Track) => boolean>} */
@@ -18,11 +20,6 @@ const FILTERS = {
   Inferred: (track) => !track.confirmed,
   Confirmed: (track) => track.confirmed,
 };
-
-/** The person who has a name, however it is spelled. @param {string} name */
-async function personCalled(name) {
-  return personWith(await get(`person?name=${encodeURIComponent(name)}`));
-}
 
 /** @param {Person} person @param {Person} into */
 async function merge(person, into) {
@@ -58,11 +55,9 @@ async function describe(person) {
 
 /** @param {Person} person */
 async function mergeInto(person) {
-  const name = await askName(`Merge ${person.name} into`, { except: person.id });
-  if (!name) return;
-  const into = await personCalled(name);
-  if (!into) throw new Error(`No one is called ${name}. To rename ${person.name}, choose Edit.`);
-  await merge(person, into);
+  const name = await askName(`Merge ${person.name} into`, { except: person.id, known: true });
+  const into = name && (await personCalled(name));
+  if (into) await merge(person, into);
 }
 
 /** @param {Track} track */
@@ -72,7 +67,8 @@ function tile(track) {
   const onclick = (/** @type {Event} */ event) => (event.stopPropagation(), openTrack(track.id));
   return [
     face(track.id),
-    track.person !== null && h("span", { class: className, title: standing(track) }, mark),
+    (track.confirmed || (track.person !== null && track.confidence < GOES_WITHOUT_SAYING)) &&
+      h("span", { class: className, title: standing(track) }, mark),
     h("span", { class: "peek", title: "Look closer", onclick }, icon("expand")),
     h("small", { class: "quiet clip" }, `${clock(track.start)} · ${length(track.end - track.start)}`),
   ];

@@ -4,6 +4,8 @@ import { h } from "./dom.js";
 import { clock } from "./format.js";
 import { filmWith, state } from "./store.js";
 
+const LINGER_MILLISECONDS = 300;
+
 /** A colour that a person keeps in every view. @param {number | null} person */
 export function colourOf(person) {
   return person === null ? "#9aa0ab" : `oklch(0.72 0.15 ${(person * 137.508 + 130) % 360})`;
@@ -72,9 +74,30 @@ export function screen(film, ...children) {
 }
 
 /** The frame that a track is in, with a box round the face. @param {Setting} track */
-export function setting({ id, film, still }) {
+export function setting({ id, film, still }, sharpen = false) {
   const picture = h("img", { src: stillAddress(id), alt: `The frame at ${clock(still.time)}` });
+  // The still is small. If the user lingers, the film has a sharper one.
+  setTimeout(
+    () => sharpen && picture.isConnected && swapIn(picture, frameAddress(film, still.time, still.eye)),
+    LINGER_MILLISECONDS,
+  );
   return screen(film, picture, place(h("div", { class: "spot" }), still.rect));
+}
+
+/**
+ * Loads a picture out of sight, then shows it. One that cannot be had leaves the last in place.
+ * @param {HTMLImageElement} picture
+ * @param {string} address
+ */
+export async function swapIn(picture, address) {
+  const loaded = await h("img", { src: address })
+    .decode()
+    .then(
+      () => true,
+      () => false,
+    );
+  if (loaded) picture.src = address;
+  return loaded;
 }
 
 /** A link to a moment in the player. @param {number} film @param {number} time */

@@ -33,7 +33,7 @@ function strip(caption, faces, className = "faces") {
 /** @param {Setting} track */
 function inFrame(track) {
   const caption = h("figcaption", { class: "quiet" }, "At ", whereIs(track.film, track.still.time));
-  return h("figure", {}, setting(track), caption);
+  return h("figure", {}, setting(track, true), caption);
 }
 
 /** @param {Question} question */

@@ -2,6 +2,7 @@
 
 import { get, post } from "./api.js";
 import { button } from "./dom.js";
+import { length } from "./format.js";
 import { report, toast } from "./toast.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -29,6 +30,11 @@ export function personWith(id) {
   return id === null ? undefined : people.get(id);
 }
 
+/** The person who has a name, however it is spelled. @param {string} name */
+export async function personCalled(name) {
+  return personWith(await get(`person?name=${encodeURIComponent(name)}`));
+}
+
 /** @param {number} id */
 export function filmWith(id) {
   return state.films.find((film) => film.id === id);
@@ -47,10 +53,13 @@ function send(path, body) {
     try {
       /** @type {{ done: string | null, state: State }} */
       const { done, state: next } = await post(path, content);
+      const gained = next.seconds.named - state.seconds.named;
+      const gain = gained >= 1 ? ` · ${length(gained)} more named` : "";
       adopt(next);
       if (done === null) toast("Nothing to change");
       else if (path === "undo") toast(`Undone: ${done}`, { action: button("Redo", redo) });
-      else toast(`Saved: ${done}`, { action: button("Undo", () => send("undo", () => next.undo?.id)) });
+      else
+        toast(`Saved: ${done}${gain}`, { action: button("Undo", () => send("undo", () => next.undo?.id)) });
       return true;
     } catch (error) {
       report(error);

@@ -4,7 +4,17 @@ import { get } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { button, fill, h, set } from "./dom.js";
 import { clock, length, percent } from "./format.js";
-import { eyeAt, face, frameAddress, place, rectAt, screen, stillAddress, whereIs } from "./pictures.js";
+import {
+  eyeAt,
+  face,
+  frameAddress,
+  place,
+  rectAt,
+  screen,
+  stillAddress,
+  swapIn,
+  whereIs,
+} from "./pictures.js";
 import { edit, filmWith, personWith } from "./store.js";
 
 /** How a track came by its name. @param {Track} track */
@@ -30,17 +40,7 @@ export function frameLoader(picture, address, onshown) {
     while (wanted !== null) {
       const next = wanted;
       wanted = null;
-      const frame = h("img", { src: address(next) });
-      // A frame that cannot be had leaves the last picture in place.
-      if (
-        await frame.decode().then(
-          () => true,
-          () => false,
-        )
-      ) {
-        picture.src = frame.src;
-        onshown(next);
-      }
+      if (await swapIn(picture, address(next))) onshown(next);
     }
     busy = false;
   };
@@ -72,12 +72,12 @@ export async function openTrack(id) {
   });
 
   /** @param {number} at */
-  function goTo(at, load = true) {
+  function goTo(at) {
     slider.valueAsNumber = Math.round((at - track.start) / frame);
     set(slider, { "aria-valuetext": `${clock(at)}, frame ${slider.valueAsNumber + 1} of ${frames}` });
     split.disabled = slider.valueAsNumber === 0;
     fill(where, whereIs(track.film, at));
-    if (load) showFrame(at);
+    showFrame(at);
   }
 
   slider.addEventListener("input", () => goTo(time()));
@@ -102,6 +102,6 @@ export async function openTrack(id) {
     ),
   );
   dialog.classList.add("wide");
-  goTo(track.still.time, false);
+  goTo(track.still.time);
   slider.focus();
 }

@@ -119,8 +119,7 @@ interface Format {
   title: string;
   description: string;
   section: string;
-  oneFilm: boolean;
-  onePerson: boolean;
+  needsPerson: boolean;
 }
 
 type Edit =

@@ -66,16 +66,14 @@ impl Change {
                 if !groups.is_empty() {
                     edits.push(Edit::Name { tracks: groups, name: name_of(into)? });
                 }
-                return Ok(edits.iter().try_fold(None, |_, edit| project.apply(edit))?);
+                return Ok(project.apply_all(&edits)?);
             }
             Self::Describe { person, name, note, identifier } => {
                 let known = project.person(person)?;
                 let described = (&note, &identifier) != (&known.note, &known.identifier);
                 let rename = (name != known.name).then_some(Edit::Rename { person, name });
                 let describe = described.then_some(Edit::Describe { person, note, identifier });
-                return Ok(Vec::from_iter(rename.into_iter().chain(describe))
-                    .iter()
-                    .try_fold(None, |_, edit| project.apply(edit))?);
+                return Ok(project.apply_all(&Vec::from_iter(rename.into_iter().chain(describe)))?);
             }
         };
         Ok(project.apply(&edit)?)

@@ -18,6 +18,8 @@ pub enum Error {
     #[error(transparent)]
     Project(#[from] castlist_project::Error),
     #[error(transparent)]
+    Export(#[from] castlist_export::Error),
+    #[error(transparent)]
     Video(#[from] castlist_vision::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
