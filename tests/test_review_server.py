@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+
 from review_page import Server
 
 PAGE = Path(__file__).parent.parent / "crates" / "review" / "page"
