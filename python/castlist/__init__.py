@@ -1,5 +1,8 @@
 """Who is on screen, when and where."""
 
-from castlist._core import __version__
+from castlist import _runtime, errors
+from castlist._core import Project, __version__
 
-__all__ = ["__version__"]
+_runtime.locate()
+
+__all__ = ["Project", "__version__", "errors"]

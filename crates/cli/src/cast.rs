@@ -36,6 +36,7 @@ pub fn print(project: &Project) -> Result<()> {
 }
 
 fn summarise(project: &Project, unnamed: usize) -> Result<()> {
+    project.keep_names()?;
     let mut sheet = project.cast_sheet(unnamed)?;
     for row in &mut sheet.rows {
         if let Cell::Count(group) = std::mem::replace(&mut row[1], Cell::Empty) {
@@ -67,6 +68,7 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
 
 /// Tells of all that makes the names less than they seem.
 fn warn(project: &Project) -> Result<()> {
+    project.names()?.notes.iter().for_each(remark);
     let unfinished: Vec<_> = project.films().iter().filter(|film| !film.complete).collect();
     if let Some(film) = unfinished.first() {
         let others =

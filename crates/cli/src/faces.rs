@@ -1,7 +1,7 @@
 //! `castlist same`, `different` and `split`
 
 use anyhow::Result;
-use castlist_project::{Edit, Spot};
+use castlist_project::Spot;
 use castlist_tables::Time;
 
 use crate::options::{FaceArgs, ProjectArg};
@@ -52,7 +52,7 @@ pub struct SplitArgs {
 impl SplitArgs {
     pub fn run(self) -> Result<()> {
         let mut project = self.project.open()?;
-        let (track, frame) = project.track_at(&self.face.spot()?)?;
-        Ok(say_done(project.apply(&Edit::SplitTrack { track: project.tracks()[track].id, frame })?)?)
+        let edit = project.split_edit(&self.face.spot()?)?;
+        Ok(say_done(project.apply(&edit)?)?)
     }
 }

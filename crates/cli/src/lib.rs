@@ -8,6 +8,7 @@ mod find;
 mod forget;
 mod label;
 mod lists;
+mod method;
 mod options;
 mod output;
 mod person;
@@ -57,6 +58,8 @@ enum Command {
     Split(faces::SplitArgs),
     /// Name the rows of your own feature files or graph, by any method
     Propagate(Box<propagate::Propagate>),
+    /// Print or set how the project names its tracks
+    Method(method::Args),
     /// Take back the last edit
     Undo(options::ProjectArg),
     /// Make an undone edit again
@@ -90,6 +93,7 @@ impl Command {
             Self::Different(args) => args.run(false),
             Self::Split(args) => args.run(),
             Self::Propagate(args) => args.run(),
+            Self::Method(args) => args.run(),
             Self::Undo(project) => undo::undo(project),
             Self::Redo(project) => undo::redo(project),
             Self::History(args) => args.history(),

@@ -45,7 +45,7 @@ impl FaceArgs {
 
 #[derive(clap::Args)]
 pub struct ModelsArg {
-    /// The folder of the two models [default: downloaded once]
-    #[arg(long, value_name = "DIR", env = "CASTLIST_MODELS")]
+    /// The folder of the two models [default: $CASTLIST_MODELS, or downloaded once]
+    #[arg(long, value_name = "DIR")]
     pub models: Option<PathBuf>,
 }

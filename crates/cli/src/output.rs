@@ -3,10 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
+use castlist_export::{sheet_json, write_sheet};
 use castlist_project::{Cell, Sheet, Step, moment};
-use castlist_tables::safe_cell;
 use console::{Alignment, measure_text_width, pad_str, style};
-use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -42,21 +41,6 @@ pub fn say_done(step: Option<Step>) -> io::Result<()> {
     }))
 }
 
-fn rounded(value: f64, decimals: i32) -> f64 {
-    (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals)
-}
-
-fn for_programs(cell: &Cell) -> Value {
-    match *cell {
-        Cell::Empty => Value::Null,
-        Cell::Text(ref text) => text.as_str().into(),
-        Cell::Count(count) => count.into(),
-        Cell::Fraction(value) => rounded(value.into(), 4).into(),
-        Cell::Seconds(seconds) => rounded(seconds, 4).into(),
-        Cell::Flag(flag) => flag.into(),
-    }
-}
-
 fn for_people(cell: &Cell) -> String {
     match *cell {
         Cell::Empty => String::new(),
@@ -88,22 +72,6 @@ fn write_text(out: &mut impl Write, sheet: &Sheet) -> io::Result<()> {
     lines[1..].iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
 }
 
-fn csv_bytes(sheet: &Sheet) -> csv::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut writer = csv::Writer::from_writer(&mut bytes);
-    writer.write_record(&sheet.columns)?;
-    for row in &sheet.rows {
-        writer.write_record(row.iter().map(|cell| match for_programs(cell) {
-            Value::Null => String::new(),
-            Value::String(text) => safe_cell(&text).into_owned(),
-            other => other.to_string(),
-        }))?;
-    }
-    writer.flush()?;
-    drop(writer);
-    Ok(bytes)
-}
-
 impl Format {
     /// As text, empty columns are left out, and `if_empty` stands for a table without rows.
     pub fn print(self, sheet: &Sheet, if_empty: &str) -> io::Result<()> {
@@ -111,15 +79,8 @@ impl Format {
         match self {
             Self::Text if sheet.rows.is_empty() => writeln!(out, "{if_empty}")?,
             Self::Text => write_text(&mut out, sheet)?,
-            Self::Csv => out.write_all(&csv_bytes(sheet)?)?,
-            Self::Json => {
-                let keys = || sheet.columns.iter().map(|key| key.to_string());
-                let rows = sheet
-                    .rows
-                    .iter()
-                    .map(|row| Value::Object(keys().zip(row.iter().map(for_programs)).collect()));
-                writeln!(out, "{:#}", Value::Array(rows.collect()))?;
-            }
+            Self::Csv => write_sheet(sheet, &mut out)?,
+            Self::Json => writeln!(out, "{:#}", sheet_json(sheet))?,
         }
         out.flush()
     }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use castlist_project::{EngineOptions, Labels, Outcome, Report, ScanOptions, Status, counted, moment};
+use castlist_graph::Method;
+use castlist_project::{EngineOptions, Labels, Outcome, Report, ScanOptions, Status, counted};
 use castlist_tables::clock;
 use castlist_vision::{Engine, FeatureKind, Layout, Runtime};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -31,6 +32,9 @@ pub struct Args {
     /// Name faces from a table of [video,] time, [x, y,] name
     #[arg(long, value_name = "CSV")]
     labels: Option<PathBuf>,
+    /// The naming method from now on, as for `castlist method`
+    #[arg(long, value_name = "NAME")]
+    method: Option<Method>,
     /// flat, sbs, hsbs, fsbs, tb, htb or ftb, with -rl appended if the right eye comes first [default: detected]
     #[arg(long, value_name = "LAYOUT")]
     stereo: Option<Layout>,
@@ -147,14 +151,8 @@ fn tell(outcome: &Outcome, took: Duration) {
         Status::Failed(error) => return remark(error),
         Status::Known(Some(film)) => format!("{path} has been scanned already, as film {}.", film.0),
         Status::Known(None) => format!("{path} is the right eye of a film that has been scanned."),
-        Status::Scanned { tracks, seconds, missing, .. } => {
-            for span in missing {
-                remark(format!(
-                    "{path} is damaged: {} to {} could not be decoded",
-                    moment(span.start),
-                    moment(span.end)
-                ));
-            }
+        Status::Scanned { tracks, seconds, .. } => {
+            outcome.damage().into_iter().for_each(remark);
             let found = if *tracks == 0 { "no faces".into() } else { counted(*tracks, "track") };
             format!("{path}: {found} in {} of film, scanned in {:.1} s.", clock(*seconds), took.as_secs_f64())
         }
@@ -166,7 +164,7 @@ fn tell(outcome: &Outcome, took: Duration) {
 impl Args {
     pub fn run(self, connect: Option<Connect>) -> Result<()> {
         let labels = self.labels.as_deref().map(Labels::read).transpose()?;
-        let needs_python = "--cluster needs the Python package: pip install 'castlist[cluster]'";
+        let needs_python = "--cluster needs the Python package: pip install 'castlist[dask]'";
         let cluster = self
             .cluster
             .map(|address| connect.map(|connect| connect(address)).context(needs_python))
@@ -203,6 +201,7 @@ impl Args {
         let (all, failed) = (scanned.outcomes.len(), count(|status| matches!(status, Status::Failed(_))));
         if failed < all {
             let mut project = self.project.open()?;
+            self.method.map(|method| project.set_method(&method)).transpose()?;
             if let Some(labels) = &labels {
                 crate::label::apply(&mut project, labels, false)
                     .context("the scan is saved, but no label")?;

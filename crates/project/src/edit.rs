@@ -236,7 +236,7 @@ impl Draft<'_> {
             Edit::Name { tracks, name } => {
                 let person = self.person(name)?;
                 let name = project.person(person).map_or(checked_name(name)?, |known| known.name.clone());
-                format!("name {} {name}", self.claim_all(tracks, Claim::Is(person))?)
+                format!("name {} as {name}", self.claim_all(tracks, Claim::Is(person))?)
             }
             Edit::Reject { tracks, person } => {
                 let name = &project.person(*person)?.name;

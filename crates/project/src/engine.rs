@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Project, Result, store};
 
+const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
 const KEY: &str = "engine";
 
 /// What is left out stays as the project has it.
@@ -16,7 +17,7 @@ const KEY: &str = "engine";
 pub struct EngineOptions {
     pub engine: Option<Engine>,
     pub features: Option<FeatureKind>,
-    /// The folder of the two models.
+    /// The folder of the two models; by default `CASTLIST_MODELS`, or else the last one that was used.
     pub models: Option<PathBuf>,
     pub embedder: Option<PathBuf>,
     pub runtime: Option<Runtime>,
@@ -55,7 +56,9 @@ impl EngineOptions {
         let mut settings = Settings {
             engine: asked.or(kept.map(|last| last.engine)).unwrap_or(Engine::Neural),
             features: features.or(kept.map(|last| last.features)),
-            models: absolute(&self.models).or(models),
+            models: absolute(&self.models)
+                .or(absolute(&std::env::var_os(MODELS_VARIABLE).map(PathBuf::from)))
+                .or(models),
             embedder: absolute(&self.embedder).or(embedder),
             runtime: self.runtime.unwrap_or(Runtime::Auto),
             ..base

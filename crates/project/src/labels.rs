@@ -9,6 +9,8 @@ use crate::draft::checked_name;
 use crate::timeline::Hit;
 use crate::{Claim, Edit, Error, Project, Result, ScannedFilm, Step, counted, moment};
 
+const REQUIRED: [&str; 2] = ["time|timecode|timestamp", "name|person|character|label"];
+
 /// A face, as a user points at it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spot {
@@ -96,9 +98,16 @@ impl std::fmt::Display for Said {
 impl Labels {
     /// Reads `[video,] time, [x, y,] name [, answer]`. With `width` and `height`, x and y are a box's corner.
     pub fn read(path: &Path) -> Result<Self> {
-        let (time, name) = ("time|timecode|timestamp", "name|person|character|label");
-        let table = Table::read(path, &[time, name])?;
-        let (time, name) = (table.column(time)?, table.column(name)?);
+        Self::of_table(&Table::read(path, &REQUIRED)?)
+    }
+
+    /// As [`Self::read`], for a table that is in memory. `source` is for messages.
+    pub fn parse(source: &Path, bytes: &[u8]) -> Result<Self> {
+        Self::of_table(&Table::parse(source, bytes, &REQUIRED)?)
+    }
+
+    fn of_table(table: &Table) -> Result<Self> {
+        let (path, time, name) = (table.path(), table.column(REQUIRED[0])?, table.column(REQUIRED[1])?);
         let (video, answer) = (table.optional_column("video|film|file")?, table.optional_column("answer")?);
         let (x, y) = (table.optional_column("x")?, table.optional_column("y")?);
         let size = table.optional_column("width")?.zip(table.optional_column("height")?);
@@ -187,6 +196,11 @@ impl Project {
         let id = |spot| self.track_at(spot).map(|(track, _)| self.tracks()[track].id);
         let (first, second) = (id(first)?, id(second)?);
         Ok(if same { Edit::Same { tracks: vec![first, second] } } else { Edit::Different { first, second } })
+    }
+
+    /// The edit which says that from this spot on, its track follows someone else.
+    pub fn split_edit(&self, spot: &Spot) -> Result<Edit> {
+        self.track_at(spot).map(|(track, frame)| Edit::SplitTrack { track: self.tracks()[track].id, frame })
     }
 
     fn hit(&self, film: &ScannedFilm, spot: &Spot) -> Result<Hit> {

@@ -6,6 +6,7 @@
 
 mod answers;
 mod appearances;
+mod cache;
 mod conflicts;
 mod draft;
 mod edit;
@@ -15,6 +16,7 @@ mod facts;
 mod find;
 mod forget;
 mod labels;
+mod method;
 mod model;
 mod names;
 mod naming;
@@ -36,6 +38,7 @@ pub use facts::Claim;
 pub use find::{Found, Match};
 pub use forget::Forgotten;
 pub use labels::{Label, Labelled, Labels, Said, Spot};
+pub use method::FaceRows;
 pub use model::{
     Anchor, FilmId, Frames, Person, PersonId, ScannedFilm, Track, TrackFace, TrackId, counted, moment,
 };

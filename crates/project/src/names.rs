@@ -58,6 +58,8 @@ pub struct Names {
     /// The summed lengths of the tracks that have a name, and of all that are not ignored.
     pub named_seconds: f64,
     pub face_seconds: f64,
+    /// What the user should be told, such as that the method did not converge.
+    pub notes: Vec<String>,
     places: HashMap<Who, usize>,
 }
 
@@ -94,7 +96,7 @@ pub(crate) fn screen_time<'a>(tracks: impl Iterator<Item = &'a Track>) -> f64 {
 
 impl Names {
     /// Sums up the verdicts, and numbers their groups by screen time.
-    pub(crate) fn new(tracks: &[Track], mut verdicts: Vec<Verdict>) -> Self {
+    pub(crate) fn new(tracks: &[Track], mut verdicts: Vec<Verdict>, notes: Vec<String>) -> Self {
         let mut members: HashMap<Who, Vec<usize>> = HashMap::new();
         let (mut named_seconds, mut face_seconds) = (0.0, 0.0);
         for (index, (track, verdict)) in tracks.iter().zip(&verdicts).enumerate() {
@@ -118,7 +120,7 @@ impl Names {
             role.tracks.iter().for_each(|&index| verdicts[index].who = role.who);
         }
         let places = cast.iter().map(|role| role.who).zip(0..).collect();
-        Self { verdicts, cast, named_seconds, face_seconds, places }
+        Self { verdicts, cast, named_seconds, face_seconds, notes, places }
     }
 
     /// `None` for someone who is not on screen.

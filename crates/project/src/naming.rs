@@ -1,32 +1,38 @@
 //! Handing tracks and answers to the graph crate. Films of different feature spaces are named apart.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
+use castlist_graph::Method;
 use castlist_graph::auto::{self, Namer, Naming};
 use castlist_vision::{Face, PIXEL_COLUMNS, PIXEL_ROWS};
 
+use crate::cache::QUESTIONS_KEPT;
+use crate::method::Graph;
 use crate::model::Origin;
 use crate::project::lazily;
 use crate::store::{samples, scans};
 use crate::{Ask, Claim, Names, PersonId, Project, Question, Result, Track, Verdict, Who};
 
 /// The number of values in the paper's face crops.
-const PIXELS: usize = PIXEL_ROWS * PIXEL_COLUMNS;
+pub(crate) const PIXELS: usize = PIXEL_ROWS * PIXEL_COLUMNS;
 
 /// The tracks of one feature space, ready to be named. Its rows are the tracks, then the portraits.
 pub(crate) struct Prepared {
     /// Indices into the project's tracks, increasing.
-    tracks: Vec<usize>,
+    pub tracks: Vec<usize>,
     /// Indices into the project's portraits.
-    portraits: Vec<usize>,
+    pub portraits: Vec<usize>,
+    pub space: String,
+    /// For a method other than `auto`.
+    pub graph: Mutex<Option<Arc<Graph>>>,
     namer: Namer,
     /// The last naming, with the answers that it followed from.
     last: OnceLock<(auto::Answers, Naming)>,
 }
 
 impl Prepared {
-    fn row(&self, track: usize) -> Option<usize> {
+    pub(crate) fn row(&self, track: usize) -> Option<usize> {
         row_among(&self.tracks, track)
     }
 
@@ -42,7 +48,7 @@ fn row_among(tracks: &[usize], track: usize) -> Option<usize> {
 
 impl Project {
     /// The views of the track's faces. `vectors` is room for their values.
-    fn views<'a>(
+    pub(crate) fn views<'a>(
         &self,
         track: &Track,
         space: &str,
@@ -56,7 +62,7 @@ impl Project {
         Ok(track.views(self.as_scanned(track), vectors).collect())
     }
 
-    fn sample_view<'a>(
+    pub(crate) fn sample_view<'a>(
         &self,
         sample: i64,
         space: &str,
@@ -71,7 +77,7 @@ impl Project {
 
     /// The whole track that `track` is, or is a piece of.
     pub(crate) fn as_scanned<'a>(&'a self, track: &'a Track) -> &'a Track {
-        if std::sync::Arc::ptr_eq(&self.scanned, &self.timeline) {
+        if Arc::ptr_eq(&self.scanned, &self.timeline) {
             return track;
         }
         let mut there =
@@ -121,7 +127,14 @@ impl Project {
         query.map(|face| rows.push(0.0, [face])).transpose()?;
         let row = |track| row_among(&tracks, track);
         let together: Vec<_> = self.timeline.together().filter_map(|(a, b)| row(a).zip(row(b))).collect();
-        Ok(Some(Prepared { namer: Namer::new(rows, &together)?, tracks, portraits, last: OnceLock::new() }))
+        Ok(Some(Prepared {
+            namer: Namer::new(rows, &together)?,
+            tracks,
+            portraits,
+            space: space.into(),
+            graph: Mutex::default(),
+            last: OnceLock::new(),
+        }))
     }
 
     fn prepared(&self) -> Result<&[Prepared]> {
@@ -165,11 +178,17 @@ impl Project {
         })
     }
 
-    fn verdicts(&self) -> Result<Vec<Verdict>> {
+    /// Also returns what the user should know of them.
+    pub(crate) fn verdicts(&self, method: &Method) -> Result<(Vec<Verdict>, Vec<String>)> {
+        let mut notes = Vec::new();
         let mut verdicts = vec![Verdict::default(); self.tracks().len()];
         let mut groups = 0;
         for prepared in self.prepared()? {
-            let (_, naming) = self.naming(prepared)?;
+            let by_auto = self.naming(prepared)?;
+            let renamed = (!method.is_auto())
+                .then(|| self.renamed(prepared, by_auto, method, &mut notes))
+                .transpose()?;
+            let naming = renamed.as_ref().unwrap_or(&by_auto.1);
             for (row, &track) in prepared.tracks.iter().enumerate() {
                 let who = match (naming.classes[row], naming.groups[row]) {
                     (Some(class), _) => Who::Person(PersonId(class as u32)),
@@ -195,7 +214,7 @@ impl Project {
                 _ => {}
             }
         }
-        Ok(verdicts)
+        Ok((verdicts, notes))
     }
 
     /// The tracks that would get the name of `face` if it were the only portrait, with their confidence.
@@ -222,11 +241,23 @@ impl Project {
 
     /// Who every track is. It is worked out on first use after each change.
     pub fn names(&self) -> Result<&Names> {
-        lazily(&self.names, || Ok(Names::new(self.tracks(), self.verdicts()?)))
+        lazily(&self.names, || {
+            let (verdicts, notes) = match self.kept()? {
+                Some(kept) => (kept.verdicts, kept.notes),
+                None => self.verdicts(&self.method()?)?,
+            };
+            Ok(Names::new(self.tracks(), verdicts, notes))
+        })
     }
 
     /// Up to `count` questions, most useful first. None has been answered or skipped before.
     pub fn questions(&self, count: usize) -> Result<Vec<Question>> {
+        if self.prepared.get().is_none()
+            && count <= QUESTIONS_KEPT
+            && let Some(kept) = self.kept()?
+        {
+            return Ok(kept.questions.into_iter().take(count).collect());
+        }
         let mut questions = Vec::new();
         for prepared in self.prepared()? {
             let (answers, naming) = self.naming(prepared)?;

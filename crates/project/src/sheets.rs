@@ -61,7 +61,7 @@ impl Project {
         who.person().map(|person| self.person(person)).transpose()
     }
 
-    /// People and unnamed groups by screen time, each with one of their faces. A group has no name.
+    /// People and unnamed groups by screen time, with at most `limit` groups. A group has no name.
     pub fn cast_sheet(&self, limit: usize) -> Result<Sheet> {
         let names = self.names()?;
         let mut groups = 0;

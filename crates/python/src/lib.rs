@@ -1,5 +1,7 @@
 //! Python bindings. They convert arguments and errors; the logic is in the other crates.
 
+mod project;
+
 use std::ffi::OsString;
 
 use pyo3::prelude::*;
@@ -7,11 +9,12 @@ use pyo3::prelude::*;
 /// Runs one command line and returns its exit status.
 #[pyfunction]
 fn run(py: Python<'_>, args: Vec<OsString>) -> u8 {
-    py.detach(|| castlist::run(args, None))
+    py.detach(|| castlist::run(args, Some(project::Dask::at)))
 }
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    project::register(module)?;
     module.add_function(wrap_pyfunction!(run, module)?)
 }

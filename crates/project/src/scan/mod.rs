@@ -5,17 +5,19 @@
 mod boxes;
 pub(crate) mod inputs;
 mod job;
+mod outcome;
 mod plan;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use castlist_vision::{Error as VisionError, Event, Layout, Scanner, Segment, Settings, Span};
+use castlist_vision::{Error as VisionError, Event, Layout, Scanner, Segment, Settings};
 use rusqlite::Connection;
 
 use self::job::Harvest;
 pub use self::job::{Cluster, JobResult, run_job};
+pub use self::outcome::{Outcome, Report, Scanned, Status};
 use self::plan::{Plan, Task};
 use crate::engine::{self, EngineOptions, Loaded};
 use crate::model::resolved;
@@ -42,47 +44,6 @@ pub struct ScanOptions {
     pub rescan: bool,
     /// The project's film of which the video is another copy, and whose answers it takes over.
     pub replaces: Option<String>,
-}
-
-/// What became of one file.
-#[derive(Debug)]
-pub struct Outcome {
-    pub path: PathBuf,
-    pub status: Status,
-}
-
-#[derive(Debug)]
-pub enum Status {
-    Scanned {
-        film: FilmId,
-        tracks: usize,
-        seconds: f64,
-        missing: Vec<Span>,
-    },
-    /// The project had it already, perhaps under another name. `None` for the right eye of a film.
-    Known(Option<FilmId>),
-    Failed(Error),
-}
-
-/// News of a scan under way.
-#[derive(Debug)]
-pub enum Report<'a> {
-    /// Something that the user should be told.
-    Note(&'a str),
-    /// `done` of `total` seconds of film, over all the films that need scanning.
-    Progress {
-        path: &'a Path,
-        done: f64,
-        total: f64,
-    },
-    Finished(&'a Outcome),
-}
-
-#[derive(Debug, Default)]
-pub struct Scanned {
-    pub outcomes: Vec<Outcome>,
-    /// Set when the classic engine stood in for the neural one: how to get the better engine.
-    pub advice: Option<&'static str>,
 }
 
 const ADVICE: &str = "the classic engine was used, which finds and tells apart far fewer faces: with a connection \

@@ -120,8 +120,8 @@ impl Batch<'_> {
         }
 
         let stall_seconds = options.stall_seconds.unwrap_or(Settings::default().stall_seconds);
-        let film = probe_within(&path, right.as_deref(), recipe.layout, stall_seconds)?;
-        let boxes = options.boxes.as_deref().map(|table| boxes::read(table, &film)).transpose()?;
+        let mut film = probe_within(&path, right.as_deref(), recipe.layout, stall_seconds)?;
+        let boxes = options.boxes.as_deref().map(|table| boxes::read(table, &mut film)).transpose()?;
         let engine = self.engine()?.settings.clone();
         let settings = Settings {
             samples_per_second: recipe.samples_per_second.unwrap_or(engine.samples_per_second),

@@ -115,6 +115,18 @@ pub(crate) fn set_setting(db: &Connection, key: &str, value: &impl Serialize) ->
     Ok(())
 }
 
+pub(crate) fn cached(db: &Connection, key: &str) -> Result<Option<Vec<u8>>> {
+    Ok(db.query_row("SELECT value FROM cache WHERE key = ?", [key], |row| row.get(0)).optional()?)
+}
+
+/// Replaces all that is cached.
+pub(crate) fn cache(db: &Connection, key: &str, value: &[u8]) -> Result<()> {
+    let transaction = write(db)?;
+    db.execute("DELETE FROM cache", [])?;
+    db.execute("INSERT INTO cache VALUES (?, ?)", (key, value))?;
+    Ok(transaction.commit()?)
+}
+
 /// Numbers in the file that only ever go up.
 #[derive(Clone, Copy)]
 pub(crate) enum Counter {

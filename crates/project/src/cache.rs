@@ -1,0 +1,48 @@
+//! Keeping the names of a large project in its file, so that a command that only reads need not work them out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Project, Question, Result, Verdict, store};
+
+/// Fewer tracks are named in no time.
+const MIN_TRACKS: usize = 5000;
+pub(crate) const QUESTIONS_KEPT: usize = 100;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub verdicts: Vec<Verdict>,
+    pub notes: Vec<String>,
+    pub questions: Vec<Question>,
+}
+
+impl Project {
+    /// Names the state of the file, and the program, that a result holds for.
+    fn cache_key(&self) -> String {
+        format!("names at revision {} by {}", self.revision(), env!("CARGO_PKG_VERSION"))
+    }
+
+    pub(crate) fn kept(&self) -> Result<Option<Kept>> {
+        if self.tracks().len() < MIN_TRACKS {
+            return Ok(None);
+        }
+        let kept = store::cached(&self.db(), &self.cache_key())?
+            .and_then(|bytes| postcard::from_bytes::<Kept>(&bytes).ok());
+        Ok(kept.filter(|kept| kept.verdicts.len() == self.tracks().len()))
+    }
+
+    /// Saves the names and the first questions of a large project until its next change. It only saves time,
+    /// so a file that cannot be written is no error.
+    pub fn keep_names(&self) -> Result<()> {
+        let names = self.names()?;
+        // Names that came from the file needed nothing prepared.
+        if self.tracks().len() >= MIN_TRACKS && self.prepared.get().is_some() {
+            let (verdicts, notes) = (names.verdicts.clone(), names.notes.clone());
+            if let Ok(bytes) =
+                postcard::to_stdvec(&Kept { verdicts, notes, questions: self.questions(QUESTIONS_KEPT)? })
+            {
+                let _ = store::cache(&self.db(), &self.cache_key(), &bytes);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! Arguments in, tables and warnings out.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use castlist_project::{Cell, Labels, Sheet, Spot};
+use castlist_tables::{Time, safe_cell};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+
+use super::errors::{InputError, Result};
+
+/// Becomes a dict of columns, which `pandas.DataFrame` takes.
+pub struct Table(pub Sheet);
+
+impl<'py> IntoPyObject<'py> for Table {
+    type Target = PyDict;
+    type Output = Bound<'py, PyDict>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let table = PyDict::new(py);
+        for (column, heading) in self.0.columns.iter().enumerate() {
+            let mut strings = std::collections::HashMap::new();
+            let cells = self.0.rows.iter().map(|row| match row[column] {
+                Cell::Empty => Ok(py.None().into_bound(py)),
+                Cell::Text(ref text) => {
+                    Ok(strings.entry(text).or_insert_with(|| PyString::new(py, text)).clone().into_any())
+                }
+                Cell::Count(count) => count.into_bound_py_any(py),
+                Cell::Fraction(value) => value.into_bound_py_any(py),
+                Cell::Seconds(seconds) => seconds.into_bound_py_any(py),
+                Cell::Flag(flag) => flag.into_bound_py_any(py),
+            });
+            table.set_item(heading, PyList::new(py, cells.collect::<PyResult<Vec<_>>>()?)?)?;
+        }
+        Ok(table)
+    }
+}
+
+/// One path or name, or several.
+#[derive(FromPyObject)]
+pub enum Several<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+impl<T> Several<T> {
+    pub fn into_vec(self) -> Vec<T> {
+        match self {
+            Self::One(one) => vec![one],
+            Self::Many(many) => many,
+        }
+    }
+}
+
+/// A film's name, path or number.
+#[derive(FromPyObject)]
+pub enum Video {
+    Number(u32),
+    Name(PathBuf),
+}
+
+impl Video {
+    pub fn text(self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Name(name) => name.display().to_string(),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum When {
+    Seconds(f64),
+    Text(String),
+}
+
+/// `(time, x, y)` or `(video, time, x, y)`.
+#[derive(FromPyObject)]
+pub enum Place {
+    InTheFilm(When, f32, f32),
+    InOneOfSeveral(Video, When, f32, f32),
+}
+
+impl Place {
+    pub fn spot(self) -> PyResult<Spot> {
+        match self {
+            Self::InTheFilm(time, x, y) => spot(time, Some(x), Some(y), None),
+            Self::InOneOfSeveral(video, time, x, y) => spot(time, Some(x), Some(y), Some(video)),
+        }
+    }
+}
+
+pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> PyResult<T> {
+    text.parse().map_err(|error: T::Err| InputError::new_err(error.to_string()))
+}
+
+pub fn spot(time: When, x: Option<f32>, y: Option<f32>, video: Option<Video>) -> PyResult<Spot> {
+    if x.is_some() != y.is_some() {
+        return Err(InputError::new_err("give both x and y, or neither"));
+    }
+    let time = match time {
+        When::Seconds(seconds) => Time::Seconds(seconds),
+        When::Text(text) => parsed(&text)?,
+    };
+    Ok(Spot { video: video.map(Video::text), time, point: x.zip(y) })
+}
+
+/// From a CSV file, or from a DataFrame or dict of columns, which is read as the same table would be.
+pub fn labels(table: &Bound<'_, PyAny>) -> Result<Labels> {
+    if let Ok(path) = table.extract::<PathBuf>() {
+        return Ok(table.py().detach(|| Labels::read(&path))?);
+    }
+    if !table.hasattr("items")? {
+        return Err(
+            InputError::new_err("labels are a CSV file's path, a DataFrame or a dict of columns").into()
+        );
+    }
+    let mut columns: Vec<Vec<String>> = Vec::new();
+    for item in table.call_method0("items")?.try_iter()? {
+        let (heading, values): (Bound<PyAny>, Bound<PyAny>) = item?.extract()?;
+        let cells = values.try_iter()?.map(|value| {
+            let value = value?;
+            // NaN differs from itself, and pandas's NA will not say.
+            let missing = value.is_none() || value.ne(&value).unwrap_or(true);
+            Ok(match missing {
+                true => String::new(),
+                false if value.is_instance_of::<PyString>() => safe_cell(&value.to_string()).into_owned(),
+                false => value.to_string(),
+            })
+        });
+        columns.push(std::iter::once(Ok(heading.to_string())).chain(cells).collect::<PyResult<_>>()?);
+    }
+    if columns.windows(2).any(|pair| pair[0].len() != pair[1].len()) {
+        return Err(InputError::new_err("the columns of the labels differ in length").into());
+    }
+    let mut bytes = Vec::new();
+    let mut writer = csv::Writer::from_writer(&mut bytes);
+    for row in 0..columns.first().map_or(0, Vec::len) {
+        let written = writer.write_record(columns.iter().map(|column| &column[row]));
+        written.map_err(|error| InputError::new_err(error.to_string()))?;
+    }
+    drop(writer);
+    Ok(Labels::parse(Path::new("the labels"), &bytes)?)
+}
+
+pub fn warn(py: Python<'_>, notes: impl IntoIterator<Item = impl AsRef<str>>) -> PyResult<()> {
+    notes.into_iter().try_for_each(|note| {
+        let category = py.import("castlist.errors")?.getattr("CastlistWarning")?;
+        py.import("warnings")?.call_method1("warn", (note.as_ref(), category)).map(drop)
+    })
+}
