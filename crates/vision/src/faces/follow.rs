@@ -6,12 +6,12 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::describe::Describer;
+use super::describe::{Describer, Sketch};
 use super::detect::Detection;
 use super::search::{CONVINCING, Finder};
 use super::stereo;
 use super::tracks::{Findings, TrackMaker};
-use super::trail::{Moment, Seen, Trail};
+use super::trail::{DOUBTFUL, Moment, Seen, Trail};
 use crate::media::{Sample, Shot};
 use crate::{Error, Eye, GivenBox, Rect, Result};
 
@@ -177,15 +177,24 @@ impl<'a> Follower<'a> {
             );
         }
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut found: Vec<Option<Seen>> = found.into_iter().map(Some).collect();
-        for (_, which, face) in pairs {
-            if self.trails[which].last().index < moment.index
-                && let Some(seen) = found[face].take()
-            {
-                self.trails[which].push(moment, seen);
+        let mut owners: Vec<Option<usize>> = vec![None; found.len()];
+        let mut continued = vec![false; self.trails.len()];
+        for &(_, which, face) in &pairs {
+            if !continued[which] && owners[face].is_none() {
+                (continued[which], owners[face]) = (true, Some(which));
             }
         }
-        found.into_iter().flatten().try_for_each(|seen| self.start(moment, seen))
+        // When two faces become one that looks new, one person has passed in front of the other: start afresh.
+        for &(_, rival, face) in &pairs {
+            if !continued[rival] && self.trails[rival].last().index + 1 == moment.index {
+                let sketch = Sketch::new(moment.view(found[face].eye), found[face].face.rect);
+                owners[face].take_if(|owner| self.trails[*owner].doubt(moment, found[face], &sketch) >= DOUBTFUL);
+            }
+        }
+        for (seen, owner) in found.iter().zip(&owners) {
+            owner.iter().for_each(|&owner| self.trails[owner].push(moment, *seen));
+        }
+        found.iter().zip(owners).filter(|(_, owner)| owner.is_none()).try_for_each(|(seen, _)| self.start(moment, *seen))
     }
 
     fn start(&mut self, moment: &Rc<Moment>, mut seen: Seen) -> Result<()> {

@@ -100,21 +100,18 @@ impl Trail {
         }
     }
 
+    /// How unlike its last point a face is, in place, time and looks.
+    pub fn doubt(&self, moment: &Moment, seen: Seen, sketch: &Sketch) -> f32 {
+        let (Some(last), Some(before), None) = (self.points.last(), &self.sketch, self.given) else { return 0.0 };
+        let jump = 1.0 - self.expected().overlap(seen.face.rect).max(last.seen.face.rect.overlap(seen.face.rect));
+        let broken = last.index + 1 != moment.index || last.seen.eye != seen.eye;
+        jump + (1.0 - sketch.likeness(before)) + if broken { 0.5 } else { 0.0 }
+    }
+
     pub fn push(&mut self, moment: &Rc<Moment>, seen: Seen) {
         let (view, Sample { frame, time, .. }) = (moment.view(seen.eye), &moment.sample);
         let sketch = Sketch::new(view, seen.face.rect);
-        let doubt = match self.points.last().zip(self.sketch.as_ref()).filter(|_| self.given.is_none()) {
-            Some((last, before)) => {
-                let jump = 1.0
-                    - self
-                        .expected()
-                        .overlap(seen.face.rect)
-                        .max(last.seen.face.rect.overlap(seen.face.rect));
-                let broken = last.index + 1 != moment.index || last.seen.eye != seen.eye;
-                jump + (1.0 - sketch.likeness(before)) + if broken { 0.5 } else { 0.0 }
-            }
-            None => 0.0,
-        };
+        let doubt = self.doubt(moment, seen, &sketch);
         // Stretches lengthen with the trail, which keeps a long one's candidates few.
         let length = self.points.first().map_or(0.0, |first| (time - first.time) / 5.0).max(STRETCH_SECONDS);
         if doubt >= DOUBTFUL || self.stretch.as_ref().is_some_and(|stretch| time - stretch.start > length) {
