@@ -1,0 +1,176 @@
+"""The engines, runtimes and model files, against OpenCV's results and a stand-in for the model hub."""
+
+import csv
+import os
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+
+from scanning import encode, naming_score, stored
+
+YUNET, SFACE = "face_detection_yunet_2023mar.onnx", "face_recognition_sface_2021dec_int8bq.onnx"
+
+
+@pytest.fixture(scope="module")
+def plain_sface(models, tmp_path_factory):
+    """SFace with its weights worked out by ONNX's reference implementation, and nothing else changed."""
+    model = onnx.load(models / SFACE)
+    graph = model.graph
+    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    nodes = []
+    for node in graph.node:
+        if node.op_type in ("DequantizeLinear", "Reshape"):
+            inputs = {name: values[name] for name in node.input}
+            (values[node.output[0]],) = ReferenceEvaluator(node, opsets={"": 21}).run(None, inputs)
+        else:
+            nodes.append(node)
+    used = [name for node in nodes for name in node.input if name in values]
+    data = helper.make_tensor_value_info("data", onnx.TensorProto.FLOAT, [1, 3, 112, 112])
+    weights = [numpy_helper.from_array(values[name], name) for name in used]
+    graph.CopyFrom(helper.make_graph(nodes, "sface", [data], graph.output, weights))
+    path = tmp_path_factory.mktemp("embedder") / "sface.onnx"
+    onnx.save(model, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def still(demo, tmp_path_factory):
+    """A film of one frame, with two faces."""
+    frame = f"select='eq(n,{demo.cuts[1] + 10})'"
+    return encode(demo.flat, tmp_path_factory.mktemp("still") / "still.mp4", "-vf", frame, "-frames:v", "1")
+
+
+def embeddings(castlist, video, project, *options):
+    castlist("scan", video, "--project", project, *options)
+    return np.array(stored(project).vectors)
+
+
+def test_boxes_and_embeddings_agree_with_opencv(castlist, models, plain_sface, still, tmp_path):
+    ours = embeddings(castlist, still, tmp_path / "a.castlist")
+    castlist("export", "-p", tmp_path / "a.castlist", "--format", "faces", "--output", tmp_path / "faces.csv")
+    with open(tmp_path / "faces.csv", encoding="utf-8-sig") as file:
+        boxes = sorted(
+            [float(row[key]) for key in ("x", "y", "width", "height")] for row in csv.DictReader(file)
+        )
+
+    picture = cv2.VideoCapture(str(still)).read()[1]
+    size = picture.shape[1::-1]
+    faces = sorted(
+        cv2.FaceDetectorYN.create(str(models / YUNET), "", size, 0.7).detect(picture)[1], key=tuple
+    )
+    embedder = cv2.FaceRecognizerSF.create(str(plain_sface), "")
+    theirs = np.array([embedder.feature(embedder.alignCrop(picture, face))[0] for face in faces])
+    np.testing.assert_allclose(np.array(boxes) * (size * 2), np.array(faces)[:, :4], atol=2)
+    # Not closer: castlist takes the landmarks from a second, nearer look.
+    assert (np.sum(ours * theirs, axis=1) / np.linalg.norm(theirs, axis=1)).min() > 0.9
+
+
+def test_the_rewritten_sface_equals_the_plain_one(castlist, plain_sface, still, tmp_path):
+    plain = embeddings(castlist, still, tmp_path / "a.castlist", "--embedder", plain_sface)
+    np.testing.assert_allclose(embeddings(castlist, still, tmp_path / "b.castlist"), plain, atol=1e-4)
+
+
+def test_an_embedder_that_does_not_scale_its_input_gets_it_scaled(castlist, plain_sface, still, tmp_path):
+    model = onnx.load(plain_sface)
+    assert [node.op_type for node in model.graph.node[:2]] == ["Sub", "Mul"]
+    del model.graph.node[:2]
+    model.graph.node[0].input[0] = "data"
+    onnx.save(model, tmp_path / "bare.onnx")
+    bare = embeddings(castlist, still, tmp_path / "a.castlist", "--embedder", tmp_path / "bare.onnx")
+    np.testing.assert_allclose(embeddings(castlist, still, tmp_path / "b.castlist"), bare, atol=0.01)
+
+
+def test_a_file_that_is_no_embedder_is_refused(castlist, models, still, tmp_path):
+    assert "not an ONNX file" in castlist.fails("scan", still, "--embedder", still, cwd=tmp_path)
+    assert YUNET in castlist.fails("scan", still, "--embedder", models / YUNET, cwd=tmp_path)
+
+
+@pytest.mark.skipif("CASTLIST_TRACT" not in os.environ, reason="needs a build with tract, which ./test makes")
+def test_tract_equals_onnx_runtime(castlist, still, tmp_path):
+    with_tract = type(castlist)(os.environ["CASTLIST_TRACT"], tmp_path)
+    tract = embeddings(with_tract, still, tmp_path / "a.castlist", "--runtime", "tract")
+    np.testing.assert_allclose(embeddings(castlist, still, tmp_path / "b.castlist"), tract, atol=0.005)
+
+
+@pytest.mark.parametrize("options", [["--engine", "classic"], ["--features", "pixels"]])
+def test_the_papers_features_find_the_faces_and_take_names(castlist, demo, tmp_path, options):
+    project, labels = tmp_path / "pixels.castlist", tmp_path / "labels.csv"
+    truth = [face for face in demo.truth if face.eye == "left" and face.person in demo.cast]
+    tracks = {face.track: face for face in truth if face.frame % 10 == 8}
+    labels.write_text(
+        "time,x,y,name\n"
+        + "".join(f"{f.time},{f.centre[0]},{f.centre[1]},{f.person}\n" for f in tracks.values()),
+        encoding="utf-8",
+    )
+    castlist("scan", demo.flat, "--project", project, "--labels", labels, *options)
+    assert all(len(vectors) % (41 * 31) == 0 and vectors.max() > 100 for vectors in stored(project).vectors)
+    assert naming_score(castlist, project, truth).right > 0.9
+
+
+def test_a_model_with_the_wrong_hash_is_refused(castlist, models, still, tmp_path):
+    shutil.copy(models / YUNET, tmp_path)
+    (tmp_path / SFACE).write_bytes((models / SFACE).read_bytes()[:-1])
+    error = castlist.fails("scan", still, "--models", tmp_path, cwd=tmp_path)
+    assert SFACE in error and "wrong hash" in error
+
+
+@pytest.fixture
+def hub(models, tmp_path):
+    """Serves `files` behind a redirect, as the hub does, and notes what was asked for."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.rpartition("/")[2]
+            body = server.files.get(name, b"") if self.path.startswith("/blobs/") else b""
+            server.asked.append(self.path)
+            self.send_response(403 if name not in server.files else 200 if body else 302)
+            self.send_header("Location", f"/blobs/{name}")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.asked = {name: (models / name).read_bytes() for name in (YUNET, SFACE)}, []
+        server.env = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "CASTLIST_CACHE": tmp_path / "cache",
+            "CASTLIST_MODELS": None,
+            "NO_PROXY": "127.0.0.1",
+        }
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_models_are_downloaded_once_and_again_if_damaged(castlist, hub, still, tmp_path):
+    castlist("scan", still, "--project", tmp_path / "a.castlist", env=hub.env)
+    assert f"/opencv/face_recognition_sface/resolve/main/{SFACE}" in hub.asked
+    hub.asked.clear()
+    (tmp_path / "cache" / YUNET).write_bytes(b"damaged")
+    castlist("scan", still, "--project", tmp_path / "b.castlist", env=hub.env)
+    assert {path.rpartition("/")[2] for path in hub.asked} == {YUNET}
+    assert len(stored(tmp_path / "b.castlist").vectors[0]) == 128
+
+
+def test_a_download_with_the_wrong_hash_is_not_kept(castlist, hub, still, tmp_path):
+    hub.files[YUNET] = b"<html>Sign in to this network</html>"
+    assert "wrong hash" in castlist.fails("scan", still, "--engine", "neural", env=hub.env, cwd=tmp_path)
+    assert not (tmp_path / "cache" / YUNET).exists()
+
+
+def test_without_the_hub_only_a_new_project_turns_classic(castlist, hub, still, tmp_path):
+    hub.files.clear()
+    done = castlist("scan", still, "--project", tmp_path / "new.castlist", env=hub.env)
+    assert (done.stdout + done.stderr).count("classic") >= 2 and "--models" in done.stdout + done.stderr
+    assert len(stored(tmp_path / "new.castlist").vectors[0]) == 41 * 31
+    assert "cannot download" in castlist.fails("scan", still, "--engine", "neural", env=hub.env, cwd=tmp_path)
