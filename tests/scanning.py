@@ -24,7 +24,16 @@ def encode(source, target, *options):
 
 def frame_times(video):
     """Every frame's time from the first, by ffprobe."""
-    ask = ["-v", "error", "-select_streams", "V:0", "-show_entries", "frame=best_effort_timestamp_time", "-of", "json"]
+    ask = [
+        "-v",
+        "error",
+        "-select_streams",
+        "V:0",
+        "-show_entries",
+        "frame=best_effort_timestamp_time",
+        "-of",
+        "json",
+    ]
     frames = json.loads(subprocess.check_output(["ffprobe", *ask, f"file:{video}"]))["frames"]
     times = np.array([float(frame["best_effort_timestamp_time"]) for frame in frames])
     return times - times[0]

@@ -188,13 +188,18 @@ impl<'a> Follower<'a> {
         for &(_, rival, face) in &pairs {
             if !continued[rival] && self.trails[rival].last().index + 1 == moment.index {
                 let sketch = Sketch::new(moment.view(found[face].eye), found[face].face.rect);
-                owners[face].take_if(|owner| self.trails[*owner].doubt(moment, found[face], &sketch) >= DOUBTFUL);
+                owners[face]
+                    .take_if(|owner| self.trails[*owner].doubt(moment, found[face], &sketch) >= DOUBTFUL);
             }
         }
         for (seen, owner) in found.iter().zip(&owners) {
             owner.iter().for_each(|&owner| self.trails[owner].push(moment, *seen));
         }
-        found.iter().zip(owners).filter(|(_, owner)| owner.is_none()).try_for_each(|(seen, _)| self.start(moment, *seen))
+        found
+            .iter()
+            .zip(owners)
+            .filter(|(_, owner)| owner.is_none())
+            .try_for_each(|(seen, _)| self.start(moment, *seen))
     }
 
     fn start(&mut self, moment: &Rc<Moment>, mut seen: Seen) -> Result<()> {

@@ -102,8 +102,11 @@ impl Trail {
 
     /// How unlike its last point a face is, in place, time and looks.
     pub fn doubt(&self, moment: &Moment, seen: Seen, sketch: &Sketch) -> f32 {
-        let (Some(last), Some(before), None) = (self.points.last(), &self.sketch, self.given) else { return 0.0 };
-        let jump = 1.0 - self.expected().overlap(seen.face.rect).max(last.seen.face.rect.overlap(seen.face.rect));
+        let (Some(last), Some(before), None) = (self.points.last(), &self.sketch, self.given) else {
+            return 0.0;
+        };
+        let jump =
+            1.0 - self.expected().overlap(seen.face.rect).max(last.seen.face.rect.overlap(seen.face.rect));
         let broken = last.index + 1 != moment.index || last.seen.eye != seen.eye;
         jump + (1.0 - sketch.likeness(before)) + if broken { 0.5 } else { 0.0 }
     }

@@ -108,7 +108,7 @@ pub(super) fn to_sdr(coding: &Coding, width: usize, height: usize, scaler: &str)
     let nits = match coding.hdr.as_deref() {
         None => return format!("{scale}:out_range=tv,setsar=1"),
         Some("smpte2084") => {
-            "st(0,pow(val/maxval,1/78.84375));10000*pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),6.277395)"
+            "st(0,pow(min(val/maxval,1),1/78.84375));10000*pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),6.277395)"
         }
         Some(_hlg) => {
             "st(0,val/maxval);\

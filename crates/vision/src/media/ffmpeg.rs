@@ -33,7 +33,8 @@ pub(crate) struct Watch {
     /// Ticks spent in the current read, from 1; 0 between reads. Ticks stand still while the machine sleeps.
     waited: AtomicU32,
     stalled: AtomicBool,
-    complaint: Mutex<Option<String>>,
+    /// The first error message, which tends to hold the cause, and the latest.
+    complaints: Mutex<Vec<String>>,
 }
 
 impl Watch {
@@ -41,9 +42,9 @@ impl Watch {
         let _ = self.child.lock().expect("no panic under the lock").kill();
     }
 
-    /// FFmpeg's latest error message.
     pub fn complaint(&self) -> Option<String> {
-        self.complaint.lock().expect("no panic under the lock").clone()
+        let complaints = self.complaints.lock().expect("no panic under the lock");
+        (!complaints.is_empty()).then(|| complaints.join("; "))
     }
 }
 
@@ -67,7 +68,7 @@ impl Running {
             child: Mutex::new(child),
             waited: AtomicU32::new(0),
             stalled: AtomicBool::new(false),
-            complaint: Mutex::new(None),
+            complaints: Mutex::default(),
         });
         let (logged, guarded) = (Arc::clone(&watch), Arc::downgrade(&watch));
         let prefix = format!("{}: ", url(path).display());
@@ -75,7 +76,10 @@ impl Running {
             for line in BufReader::new(messages).split(b'\n').map_while(io::Result::ok) {
                 let line = String::from_utf8_lossy(&line);
                 if let Some(message) = plain_message(&line, &prefix) {
-                    *logged.complaint.lock().expect("no panic under the lock") = Some(message.into());
+                    let mut complaints = logged.complaints.lock().expect("no panic under the lock");
+                    complaints.truncate(1);
+                    complaints.push(message.into());
+                    complaints.dedup();
                 }
             }
         });
@@ -98,7 +102,7 @@ impl Running {
         Ok(status)
     }
 
-    /// FFmpeg's latest error message.
+    /// What FFmpeg has complained of, if anything.
     pub fn complaint(&self) -> Option<String> {
         self.watch.complaint()
     }
