@@ -30,16 +30,9 @@ fn frame_size(film: &Film) -> (u32, u32) {
 
 /// Left, top, width and height in a frame that is `size` large.
 fn placed(film: &Film, track: &Track, frame: u32, size: (u32, u32)) -> [Rounded; 4] {
-    let whole = Rect { x: 0.0, y: 0.0, width: 1.0, height: 1.0 };
-    let offset = if (track.eye_at(frame) == castlist_vision::Eye::Right) == film.layout.right_first {
-        0.0
-    } else {
-        0.5
-    };
     let eye = match film.layout.packing {
-        Packing::SideBySide => Rect { x: offset, width: 0.5, ..whole },
-        Packing::TopBottom => Rect { y: offset, height: 0.5, ..whole },
-        _ => whole,
+        Packing::SideBySide | Packing::TopBottom => film.share_of(track.eye_at(frame)),
+        _ => Rect { x: 0.0, y: 0.0, width: 1.0, height: 1.0 },
     };
     let (rect, across, down) = (track.rect_at(frame).clipped(), size.0 as f32, size.1 as f32);
     [

@@ -12,8 +12,8 @@ use std::process::Command;
 
 use castlist_project::Appearance;
 use castlist_tables::Draft;
-use castlist_vision::ffmpeg;
-use castlist_vision::{Eye, Film};
+use castlist_vision::ffmpeg::{self, Running};
+use castlist_vision::{Eye, Film, Settings};
 use tempfile::TempDir;
 
 use crate::selection::{FilmView, Selection};
@@ -51,23 +51,15 @@ impl<'a> Render<'a> {
 
     /// Tells `progress` the seconds that are written.
     fn run(&self, command: &mut Command, progress: Progress) -> Result<()> {
-        let log = self.scratch.path().join("ffmpeg.log");
-        command.stdout(std::process::Stdio::piped()).stderr(fs::File::create(&log)?);
-        let mut child = command
-            .spawn()
-            .map_err(|cause| castlist_vision::Error::NoFfmpeg { program: "ffmpeg".into(), cause })?;
-        for line in
-            BufReader::new(child.stdout.take().expect("it is piped")).lines().map_while(std::io::Result::ok)
-        {
-            let written = line.strip_prefix("out_time_us=").map(|time| time.parse().unwrap_or(0.0_f64));
+        let mut running = Running::start(command, self.output, Settings::default().stall_seconds)?;
+        for line in BufReader::new(&mut running).lines() {
+            let written = line?.strip_prefix("out_time_us=").map(|time| time.parse().unwrap_or(0.0_f64));
             if written.is_some_and(|time| progress(time.max(0.0) / 1e6).is_break()) {
-                child.kill().and_then(|()| child.wait())?;
                 return Err(Error::Stopped);
             }
         }
-        let status = child.wait()?;
-        let why =
-            String::from_utf8_lossy(&fs::read(log)?).lines().last().map_or(status.to_string(), str::to_owned);
+        let status = running.finish()?;
+        let why = running.complaint().unwrap_or_else(|| status.to_string());
         // FFmpeg 5 exits with 0 after it has failed to write a file's end.
         if !status.success() || why.contains("No space left") || why.starts_with("Error closing file") {
             return Err(Error::Render(format!("FFmpeg could not write {}: {why}", self.output.display())));
