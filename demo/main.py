@@ -21,11 +21,19 @@ def castlist(*args: str | Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="./run demo",
+        allow_abbrev=False,
         description=__doc__,
         epilog="Other options, such as --models DIR, go to castlist scan.",
     )
     parser.add_argument(
         "--folder", type=Path, help="where to put the film and its project (default: .cache/demo)"
+    )
+    parser.add_argument(
+        "--at-least",
+        type=float,
+        default=0,
+        metavar="PERCENT",
+        help="fail if fewer of the cast's faces are right",
     )
     args, scan_options = parser.parse_known_args()
     folder = args.folder or CACHE / "demo"
@@ -50,3 +58,9 @@ def main() -> None:
         f"  strangers' faces: {result.strangers_named:.1%} given a name\n"
         f"\nSee it for yourself: ./run review --project {shlex.quote(str(project))}"
     )
+    if 100 * result.right < args.at_least:
+        sys.exit(f"castlist: the demo named less than {args.at_least:g}% right")
+
+
+if __name__ == "__main__":
+    main()
