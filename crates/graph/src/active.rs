@@ -257,3 +257,58 @@ fn seed_centres(rows: Rows, count: usize, random: &mut ChaCha8Rng) -> Result<Mat
     }
     Ok(centres)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::*;
+    use crate::{Data, FeatureKind, Method};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn variance_rules_match_rank_one_updates_of_the_dense_inverse(seed: u64) {
+            let film = Film::new(seed, 1);
+            let prepared = film.prepare("mlpp-clp:tolerance=1e-10");
+            let doubts = prepared.doubts(&film.labels())?;
+            let update = |c: Mat<f64>, row: usize| &c - c.col(row) * c.row(row) / (0.01 + c[(row, row)]);
+            for rule in [Rule::VOptimal, Rule::SigmaOptimal, Rule::ModelChange] {
+                let mut asked: Vec<usize> = film.labels().labelled().map(|label| label.0).collect();
+                let start = inverse(1.05 * identity(ROWS) - dense(prepared.graph().unwrap()));
+                let mut c = asked.iter().copied().fold(start, update);
+                for row in prepared.choose(rule, &film.labels(), 4, 0)? {
+                    let gain = |row: usize| gain(rule, c.as_ref(), row, row, &doubts);
+                    let best = (0..ROWS).filter(|row| !asked.contains(row)).map(gain).fold(0.0, f64::max);
+                    prop_assert!(!asked.contains(&row) && gain(row) > best * (1.0 - 1e-4));
+                    c = update(c, row);
+                    asked.push(row);
+                }
+                prop_assert_eq!(asked.len(), PEOPLE + 4);
+            }
+        }
+
+        #[test]
+        fn clp_asks_for_the_middle_of_each_cluster_that_has_no_label(seed: u64) {
+            let features = Matrix::from_fn(15, 1, |row, _| (row / 5 * 1000 + row % 5) as f32);
+            let data = Data { views: &[features.view()], kind: FeatureKind::Raw, ..Data::default() };
+            let mut given = [None; 15];
+            given[5] = Some(0);
+            let labels = Labels { classes: 1, given: &given, denied: &[] };
+            let mut chosen = "lgc".parse::<Method>()?.prepare(&data)?.choose(Rule::Clp, &labels, 2, seed)?;
+            chosen.sort_unstable();
+            prop_assert_eq!(chosen, [2, 12]);
+        }
+    }
+
+    #[test]
+    fn uncertainty_asks_first_about_unreached_rows_and_then_the_border() {
+        let graph = crate::Sparse::from_edges(6, (1..5).map(|row| (row - 1, row, 1.0))).unwrap();
+        let prepared =
+            "gfhf".parse::<Method>().unwrap().prepare(&Data { graph: Some(&graph), ..Data::default() });
+        let labels = Labels { classes: 2, given: &[Some(0), None, None, None, Some(1), None], denied: &[] };
+        assert_eq!(prepared.unwrap().choose(Rule::Uncertainty, &labels, 2, 0), Ok(vec![5, 2]));
+    }
+}

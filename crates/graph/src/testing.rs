@@ -1,10 +1,12 @@
 //! A small seeded film for the tests of the papers' methods.
 
+use faer::Mat;
+use faer::linalg::solvers::DenseSolveCore;
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{Data, FeatureKind, Labels, Matrix, Rows};
+use crate::{Data, FeatureKind, Labels, Matrix, Method, Prepared, Propagation, Rows, Sparse};
 
 pub(crate) const PEOPLE: usize = 3;
 pub(crate) const ROWS: usize = 90;
@@ -55,4 +57,67 @@ impl Film {
     pub fn labels(&self) -> Labels<'_> {
         Labels { classes: PEOPLE, given: &self.given, denied: &[] }
     }
+}
+
+impl Film {
+    /// `method` is its text, as in `lgc:k=3`.
+    pub fn prepare(&self, method: &str) -> Prepared {
+        method.parse::<Method>().unwrap().prepare(&self.data(&self.views())).unwrap()
+    }
+
+    pub fn run(&self, method: &str) -> Propagation {
+        self.prepare(method).propagate(&self.labels()).unwrap()
+    }
+
+    /// The one-hot labels `Y`.
+    pub fn seeds(&self) -> Mat<f64> {
+        Mat::from_fn(ROWS, PEOPLE, |row, class| f64::from(self.given[row] == Some(class)))
+    }
+
+    /// `C_s` and `C_d`, straight from their definitions.
+    pub fn links(&self) -> [Mat<f64>; 2] {
+        let all_pairs = |same: &dyn Fn(usize, usize) -> bool| {
+            Mat::from_fn(ROWS, ROWS, |a, b| f64::from(a != b && same(a, b)))
+        };
+        [
+            all_pairs(&|a, b| self.tracks[a] == self.tracks[b]),
+            all_pairs(&|a, b| self.frames[a] == self.frames[b]),
+        ]
+    }
+}
+
+pub(crate) fn dense(sparse: &Sparse) -> Mat<f64> {
+    let mut dense = Mat::zeros(sparse.size(), sparse.size());
+    sparse.entries().for_each(|(a, b, value)| dense[(a, b)] = value);
+    dense
+}
+
+pub(crate) fn wide(matrix: &Matrix) -> Mat<f64> {
+    Mat::from_fn(matrix.len(), matrix.width(), |row, at| matrix.row(row)[at].into())
+}
+
+pub(crate) fn diagonal(size: usize, value: impl Fn(usize) -> f64) -> Mat<f64> {
+    Mat::from_fn(size, size, |a, b| if a == b { value(a) } else { 0.0 })
+}
+
+pub(crate) fn identity(size: usize) -> Mat<f64> {
+    Mat::identity(size, size)
+}
+
+pub(crate) fn degrees(weights: &Mat<f64>) -> Mat<f64> {
+    diagonal(weights.nrows(), |row| weights.row(row).sum())
+}
+
+pub(crate) fn laplacian(weights: &Mat<f64>) -> Mat<f64> {
+    degrees(weights) - weights
+}
+
+pub(crate) fn inverse(matrix: Mat<f64>) -> Mat<f64> {
+    matrix.full_piv_lu().inverse()
+}
+
+#[track_caller]
+pub(crate) fn assert_close(found: &Mat<f64>, wanted: &Mat<f64>, tolerance: f64) {
+    let (gap, size) = ((found - wanted).norm_max(), wanted.norm_max());
+    assert!(size > 0.0 && gap <= tolerance * size, "they differ by {gap} of {size}");
 }

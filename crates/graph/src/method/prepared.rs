@@ -68,6 +68,10 @@ impl Prepared {
         self.graph.as_ref()
     }
 
+    pub fn method(&self) -> &Method {
+        &self.method
+    }
+
     pub fn constraints(&self) -> &Constraints {
         &self.constraints
     }
@@ -128,13 +132,10 @@ impl Prepared {
     }
 
     /// Runs `work` on the graph, which an anchored band builds around the labelled rows.
-    pub(crate) fn with_graph<T>(
-        &self,
-        labels: &Labels,
-        work: impl FnOnce(&Sparse) -> Result<T>,
-    ) -> Result<T> {
+    pub fn with_graph<T>(&self, labels: &Labels, work: impl FnOnce(&Sparse) -> Result<T>) -> Result<T> {
         match &self.graph {
             Some(graph) => work(graph),
+            None if self.band.is_none() => Err(Error::Input(format!("{} has no fixed graph", self.method))),
             None => work(&self.build_graph(&labels.labelled().map(|(row, _)| row).collect::<Vec<_>>())?),
         }
     }

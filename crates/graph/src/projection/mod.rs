@@ -5,6 +5,8 @@ mod linear;
 mod locality;
 mod mlpp;
 mod scatter;
+#[cfg(test)]
+mod tests;
 
 use faer::Mat;
 

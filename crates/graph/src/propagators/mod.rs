@@ -3,6 +3,8 @@
 mod consistency;
 mod harmonic;
 mod regularised;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::consistency::{consistency, constrain, lnp, spread};
 pub(crate) use self::harmonic::{gfhf, mlan, omni_prop};

@@ -181,3 +181,53 @@ impl System {
 fn ratio(above: f64, below: f64) -> f64 {
     if below > 0.0 { above / below } else { 0.0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::links::Links;
+    use crate::testing::{assert_close, wide};
+
+    /// A chain that also joins rows 70 apart, so that a band solve needs several blocks.
+    fn ladder(rows: usize) -> Sparse {
+        Sparse::undirected(
+            rows,
+            [1, 70].into_iter().flat_map(|gap| (gap..rows).map(move |row| (row - gap, row, 1.0))),
+        )
+    }
+
+    #[test]
+    fn many_rows_and_columns_leave_a_small_residual_with_each_solver() {
+        let (rows, graph) = (9000, ladder(9000));
+        let system = System::symmetric(vec![4.5; rows], graph.clone());
+        let sources =
+            Matrix::from_fn(rows, 19, |row, at| if at == 3 { 0.0 } else { (row * (at + 1) % 11) as f32 });
+        for tolerance in [Some(1e-6), Some(1e-9), None] {
+            let mut solved = sources.clone();
+            match tolerance {
+                Some(tolerance) => assert!(
+                    system.solve(&mut solved, Stopping { tolerance, max_iterations: 99 }).unwrap().converged
+                ),
+                None => system.solve_band(&mut solved).unwrap(),
+            }
+            assert_close(&(4.5 * wide(&solved) - graph.times(wide(&solved).as_ref())), &wide(&sources), 1e-4);
+        }
+    }
+
+    #[test]
+    fn diffused_links_keep_the_operator_symmetric() {
+        let walk = Sparse::from_rows((0..80).map(|row| [(row * row % 79, 1.0), (79, 1.0)]));
+        let keys: Vec<usize> = (0..80).map(|row| row / 7).collect();
+        let links = Links::new(80, Some(&keys), &[(0, 50), (3, 4)]);
+        let mut system = System::symmetric(vec![4.5; 80], ladder(80));
+        system.add_laplacian(1.0, LinkOperator { links, diffusion: Some(Diffusion::new(&walk, 0.6)) });
+        let [u, v] = [1.0, 0.3]
+            .map(|pace| (0..80).map(|row| Doubles::splat((pace * f64::from(row)).sin())).collect::<Vec<_>>());
+        let form = |left: &[Doubles], right: &[Doubles]| {
+            let mut product = right.to_vec();
+            system.apply(right, &mut product);
+            left.iter().zip(product).map(|(a, b)| a.get(0) * b.get(0)).sum::<f64>()
+        };
+        assert!((form(&u, &v) - form(&v, &u)).abs() < 1e-10 && form(&u, &v).abs() > 1e-3);
+    }
+}
