@@ -10,7 +10,7 @@ use castlist_tables::{Column, Row, Table, name_key, read_features, tidy_name};
 use clap::{Args, ValueEnum};
 
 /// Frames of different videos lie this far apart, so that they never meet.
-const FRAMES_PER_VIDEO: i64 = 1 << 32;
+pub const FRAMES_PER_VIDEO: i64 = 1 << 32;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
@@ -38,6 +38,8 @@ pub struct FeatureArgs {
 pub struct Views {
     pub matrices: Vec<Matrix>,
     pub kind: FeatureKind,
+    /// The shape of one row in the first file, such as the height and width of a crop.
+    pub row_shape: Vec<usize>,
 }
 
 /// What `--rows` says. Each column may be absent.
@@ -73,8 +75,9 @@ impl FeatureArgs {
                 "features of up to 3 columns are hardly embeddings or pixels: give --kind raw, or say which"
             );
         }
+        let row_shape = files.first().map(|file| file.row_shape.clone()).unwrap_or_default();
         let matrices = files.into_iter().map(|file| Matrix::new(file.values, file.columns));
-        Ok(Views { matrices: matrices.collect::<Result<_, _>>()?, kind })
+        Ok(Views { matrices: matrices.collect::<Result<_, _>>()?, kind, row_shape })
     }
 
     /// Reads `--rows`, which must have `expected` lines if that is known.

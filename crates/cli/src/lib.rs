@@ -1,6 +1,7 @@
 //! The `castlist` command, shared by the binary and the Python package's script.
 
 mod cast;
+mod evaluate;
 mod export;
 mod faces;
 mod feature_files;
@@ -60,6 +61,8 @@ enum Command {
     Propagate(Box<propagate::Propagate>),
     /// Print or set how the project names its tracks
     Method(method::Args),
+    /// Run the papers' experiments on your own data, to tables and plots
+    Evaluate(Box<evaluate::Evaluate>),
     /// Take back the last edit
     Undo(options::ProjectArg),
     /// Make an undone edit again
@@ -94,6 +97,7 @@ impl Command {
             Self::Split(args) => args.run(),
             Self::Propagate(args) => args.run(),
             Self::Method(args) => args.run(),
+            Self::Evaluate(args) => args.run(),
             Self::Undo(project) => undo::undo(project),
             Self::Redo(project) => undo::redo(project),
             Self::History(args) => args.history(),

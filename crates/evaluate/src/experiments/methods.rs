@@ -1,0 +1,37 @@
+//! The comparison of methods, all from the same labels.
+
+use castlist_graph::{Algorithm, Data, Method, Prepared};
+
+use crate::dataset::borrowed;
+use crate::report::ACCURACY;
+use crate::study::weights_text;
+use crate::{Figure, Report, Result, Study};
+
+pub(super) fn compare(study: &Study, report: &mut Report) -> Result<()> {
+    let title = format!("Methods, with {} of {} rows labelled", study.budget(), study.dataset.rows());
+    let mut figure = Figure::new("methods", title, None, ACCURACY);
+    for method in &study.settings.methods {
+        if let Some(prepared) = report.unless_too_large(prepare(study, study.settings.apply(method)?))? {
+            figure.add(&method.to_string(), None, study.accuracies(&prepared, report)?);
+        }
+    }
+    report.figures.push(figure);
+    Ok(())
+}
+
+fn prepare(study: &Study, mut method: Method) -> Result<Prepared> {
+    let is_mlan = method.algorithm() == Algorithm::Mlan;
+    if let Some(crop) = study.dataset.crop.filter(|_| is_mlan) {
+        let descriptors = crop.describe(&borrowed(&study.dataset.views));
+        return Ok(method.prepare(&Data { views: &borrowed(&descriptors), ..Data::default() })?);
+    }
+    let learns_weights = is_mlan || method.takes("projection");
+    if method.takes("weights") && !method.is_set("weights") && !learns_weights {
+        method.set("weights", weights_text(study.mlpp.view_weights()))?;
+    }
+    // The graph methods, which are those that iterate, can share one PCA.
+    match method.takes("tolerance") && !method.is_set("components") {
+        true => study.prepare(&method, &study.reduced),
+        false => study.prepare_from_start(&method),
+    }
+}
