@@ -198,6 +198,8 @@ mod tests {
             (read("a.npy", b"1,2"), "numpy.save"),
             (read("a.csv", b"1,2\n3,nan"), "line 2"),
             (read("a.csv", b"1,2\n3"), "line 2"),
+            (read("a.csv", b",2,3\n4,5,6"), "line 1"),
+            (read("a.csv", b"NA,NA,0.5\n4,5,6"), "line 1"),
         ] {
             let error = result.unwrap_err().to_string();
             assert!(error.contains(message), "{error}");

@@ -39,6 +39,12 @@ pub(crate) fn read(text: &str) -> Reading {
             Some(_) => {}
         }
     }
+    // East Asian keyboards type digits at full width.
+    let narrow = |letter: char| match letter {
+        '！'..='～' => char::from((u32::from(letter) - 0xfee0) as u8),
+        _ => letter,
+    };
+    let text = &text.chars().map(narrow).collect::<String>();
     match (parse(text, DecimalMark::Point), parse(text, DecimalMark::Comma)) {
         (None, None) => Reading::NotANumber,
         (Some(point), None) => Reading::Certain(point, Some(DecimalMark::Point)),

@@ -75,14 +75,8 @@ impl Table {
     /// of the other columns.
     pub fn read_numbers(path: &Path, names: &[&str]) -> Result<Self> {
         let text = decode(path, &read_bytes(path)?)?;
-        let numbers = |record: &StringRecord| {
-            record.iter().filter(|cell| number::read(clean(cell)) != Reading::NotANumber).count()
-        };
-        // A header of numbers with a blank corner is how pandas and R write a matrix.
-        let is_data =
-            |record: &StringRecord| 2 * numbers(record) > filled(record) && !clean(&record[0]).is_empty();
         let (delimiter, index, first) = opening_rows(&text)
-            .filter(|(_, _, record)| is_data(record))
+            .filter(|(_, _, record)| is_numbers(record))
             .min_by_key(|(_, index, record)| (record.len() == 1, *index))
             .ok_or_else(|| Error::file(path, "there are no rows of numbers"))?;
         let above = index.checked_sub(1).and_then(|above| records(&text, delimiter).nth(above));
@@ -101,9 +95,10 @@ impl Table {
     pub fn parse_list(path: &Path, bytes: &[u8], names: &[&str]) -> Result<Self> {
         let text = decode(path, bytes)?;
         let key = &names[..names.len().min(1)];
-        if opening_rows(&text)
-            .any(|(.., row)| row.iter().any(|cell| key.iter().any(|key| is_heading(cell, key))))
-        {
+        let has_any = |row: &StringRecord, names: &[&str]| {
+            row.iter().any(|cell| names.iter().any(|name| is_heading(cell, name)))
+        };
+        if opening_rows(&text).any(|(_, index, row)| has_any(&row, if index == 0 { names } else { key })) {
             return Self::parse(path, bytes, key);
         }
         // Without a header, a comma is as likely to be that of "Lovelace, Ada".
@@ -128,7 +123,7 @@ impl Table {
             if &record[0] == END && reader.position().byte() as usize == text.len() {
                 break;
             }
-            if filled(&record) == 0 {
+            if is_blank(&record) {
                 continue;
             }
             index += 1;
@@ -345,7 +340,7 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    reader(text, delimiter).into_records().flatten().filter(|record| filled(record) > 0 && &record[0] != END)
+    reader(text, delimiter).into_records().flatten().filter(|record| !is_blank(record) && &record[0] != END)
 }
 
 /// The first rows that are not blank, with their index, as each delimiter would split them.
@@ -354,6 +349,21 @@ fn opening_rows(text: &str) -> impl Iterator<Item = (u8, usize, StringRecord)> {
         let rows = records(text, delimiter).take(MAX_TITLE_ROWS).enumerate();
         rows.map(move |(index, record)| (delimiter, index, record))
     })
+}
+
+/// The fence round a table that was copied from Markdown is as good as blank.
+fn is_blank(record: &StringRecord) -> bool {
+    filled(record) == 0 || (record.len() == 1 && record[0].starts_with("```"))
+}
+
+/// Tells data from a title or header. A row of data with a fault in it must count, or it would be passed over.
+fn is_numbers(record: &StringRecord) -> bool {
+    let readings = || record.iter().map(clean).filter(|cell| number::read(cell) != Reading::NotANumber);
+    // pandas numbers a matrix's columns, and leaves the corner blank.
+    let is_numbering = readings().zip(0..).all(|(cell, place)| cell.parse() == Ok(place));
+    let is_header = clean(&record[0]).is_empty() && is_numbering;
+    !is_header
+        && (2 * readings().count() >= filled(record) || readings().any(|cell| cell.contains(['.', ','])))
 }
 
 /// The number of cells up to the last that holds anything.
@@ -401,6 +411,7 @@ mod tests {
         assert_eq!(labels(utf16.collect::<Vec<u8>>()).unwrap(), expected);
         for text in [
             "time,name\n1.5,Zoë\n1234,'=Bo",
+            "```csv\ntime,name\n１．５,Zoë\n1234,'=Bo\n```",
             "\u{feff}sep=;\r\nTime (s);PERSON;\r\n;;\r\n1,5;Zoë;\r\n1.234;=Bo;\r\n",
             "Cast, by time\r\rname , time\r Zoë , 0:01.5\r=Bo,\"1,234.0\"\r",
             "time, name\n\"1,5\", \"Zoë\"\ntime, name\n20:34,=Bo\n\u{1a}",
@@ -448,5 +459,6 @@ mod tests {
             let name = table.column("name").unwrap();
             assert_eq!(table.rows().map(|row| row.text(name)).collect::<Vec<_>>(), ["Lovelace, Ada", "Bo"]);
         }
+        assert!(Table::parse_list(Path::new("cast"), b"note,role\nlead,Ada", &["name", "note"]).is_err());
     }
 }
