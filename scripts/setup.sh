@@ -72,7 +72,8 @@ build_package() {
     has cc || [ "$venv_bin" = "$venv/Scripts" ] || install_package build-essential gcc base-devel -
     echo "Building castlist"
     once maturin "$(checksum pyproject.toml)" pip_install 'maturin>=1.9.4,<2'
-    VIRTUAL_ENV=$venv PIP_QUIET=1 "$venv_bin/maturin" develop --release --extras "$1"
+    # maturin refuses to choose between a virtual environment and an active Conda one.
+    env -u CONDA_PREFIX VIRTUAL_ENV="$venv" PIP_QUIET=1 "$venv_bin/maturin" develop --release --extras "$1"
 }
 
 need_ffmpeg() {
