@@ -4,6 +4,7 @@ import argparse
 import http.client
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,10 +14,32 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from playwright.sync_api import sync_playwright
+
 CASTLIST = os.environ.get("CASTLIST") or str(Path(sys.executable).with_name("castlist"))
 # Title, tracks, people, films, and the milliseconds allowed for an answer.
 SIZES = [("feature film", 3_000, 60, 1, 50), ("series", 50_000, 400, 24, 500)]
-ANSWERS = 40
+ANSWERS = 30
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+# From giving an answer to the frame that shows the next question.
+ANSWER_IN_PAGE = """async (name) => {
+    const [title, field] = ["h1", "main input"].map((part) => document.querySelector(part));
+    if (field) field.value = name;
+    const start = performance.now();
+    document.querySelector("main button.primary").click();
+    while (title.isConnected) await new Promise(requestAnimationFrame);
+    return performance.now() - start;
+}"""
+SCROLL = """async () => {
+    const frames = [];
+    for (let step = 0; step < 100; step++) {
+        const start = performance.now();
+        scrollBy(0, 40);
+        await new Promise(requestAnimationFrame);
+        frames.push(performance.now() - start);
+    }
+    return frames;
+}"""
 
 
 class Client:
@@ -71,6 +94,22 @@ def session(client: Client) -> None:
             client.ask("answer after that", "edit", answer_to(questions[0], ANSWERS + number))
 
 
+def in_browser(chromium: str, url: str) -> dict[str, list[float]]:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(url)
+        answers = []
+        for number in range(10):
+            page.wait_for_timeout(400)
+            page.keyboard.press("k")  # Keep answering, if the page says that it is enough.
+            if page.locator("h1").count():
+                answers.append(page.evaluate(ANSWER_IN_PAGE, f"Guest {number}"))
+        page.get_by_role("link", name="People", exact=True).click()
+        page.get_by_role("option").first.click()
+        page.get_by_role("listbox", name="Tracks").wait_for()
+        return {"answer, in Chromium": answers, "frame while scrolling": page.evaluate(SCROLL)}
+
+
 def measure(project: Path) -> dict[str, list[float]]:
     command = [CASTLIST, "review", "--project", str(project), "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
@@ -78,6 +117,8 @@ def measure(project: Path) -> dict[str, list[float]]:
             assert server.stdout
             client = Client(server.stdout.readline().strip())
             session(client)
+            if chromium := next(filter(None, map(shutil.which, BROWSERS)), None):
+                client.milliseconds |= in_browser(chromium, client.address.geturl())
         finally:
             server.terminate()
     return client.milliseconds

@@ -47,9 +47,10 @@ def review(castlist, browser):
         contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
         page = contexts[-1].new_page()
         page.set_default_timeout(15_000)
+        own = (server.url, f"blob:{server.origin}/", "data:")
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.goto(server.url)
         expect(page.get_by_role("navigation")).to_be_visible()
         return page, server
@@ -102,7 +103,7 @@ def test_name_the_film_correct_a_mistake_undo_restart_and_export(review, scanned
     open_person(page, "Ada")
     expect(tiles(page)).to_have_count(4)
     tiles(page).first.click()
-    page.keyboard.press("n")
+    page.keyboard.press("m")
     give_name(page, "Dev")
     expect(tiles(page).and_(page.get_by_label("confirmed"))).not_to_have_count(0)
     assert len(server.tracks("Ada")) < 4
@@ -281,9 +282,9 @@ def test_a_person_twice_in_a_frame_is_a_conflict_that_a_mirror_settles(review, n
     assert sum(track["start"] < 3.4 < track["end"] for track in server.tracks("Ada")) == 2
 
 
-@pytest.mark.parametrize("form", ["stereo", "plain", "mpeg2", "unplayable-mp4"])
+@pytest.mark.parametrize("form", ["stereo", "plain", "mpeg2", "unplayable-mp4", "no-h264"])
 def test_the_player_shows_one_eye_with_boxes_on_the_faces(review, castlist, demo, form, tmp_path):
-    film = {"stereo": demo.film, "plain": demo.flat}.get(form)
+    film = {"stereo": demo.film, "plain": demo.flat, "no-h264": demo.film}.get(form)
     if not film:
         film = tmp_path / ("film.ts" if form == "mpeg2" else "film.mp4")
         coding = ["-c:v", "mpeg2video", "-q:v", "3", "-c:a", "mp2" if form == "mpeg2" else "aac", "-t", "8"]
@@ -292,10 +293,12 @@ def test_the_player_shows_one_eye_with_boxes_on_the_faces(review, castlist, demo
     project = tmp_path / "film.castlist"
     castlist("scan", film, "--project", project, "--portraits", demo.portraits)
     page, _ = review(project)
+    if form == "no-h264":
+        page.evaluate("() => { MediaSource.isTypeSupported = (type) => type.includes('webm'); }")
     visit(page, "Film")
     page.get_by_role("button", name="Next appearance of Chloé").press("Enter")
     expect(page.get_by_role("button", name="Chloé, ")).to_be_visible()
-    page.get_by_role("button", name="Play").click()
+    page.keyboard.press("Space")
     seen = page.evaluate(PAUSE_AFTER, 6.0)
 
     # Chloé crosses the picture, so her box and the picture are both wrong if the clock is.
@@ -308,6 +311,13 @@ def test_the_player_shows_one_eye_with_boxes_on_the_faces(review, castlist, demo
     eyes = [picture.crop((0, 0, demo.width, demo.height)).convert("L") for picture in pictures]
     errors = [ImageStat.Stat(ImageChops.difference(shown, eye)).mean[0] for eye in eyes]
     assert demo.cuts[3] + errors.index(min(errors)) == pytest.approx(frame, abs=2)
+
+    page.get_by_role("slider").press("End")
+    for _ in range(10):
+        page.keyboard.press(",")
+    page.keyboard.press("Space")
+    page.wait_for_function("() => document.querySelector('video').ended")
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
 
 
 def test_a_click_on_a_lane_goes_there_and_a_drawn_box_adds_a_face(review, named, demo):
@@ -391,3 +401,80 @@ def test_every_view_fits_the_width_and_labels_its_controls(review, named, width,
     assert page.evaluate(background) == (scheme == "dark")
     page.get_by_role("button", name="Light or dark").click()
     assert page.evaluate(background) != (scheme == "dark")
+
+
+def pose(page, server, **question):
+    """Puts a question in place of the next one: the demo's faces are too clear to raise every kind."""
+    state = server.get("state")
+    state["questions"][0] |= question
+    page.route("**/api/state", lambda route: route.fulfill(json=state), times=1)
+    page.reload()
+
+
+def test_is_this_takes_yes_no_or_another_name(review, named):
+    page, server = review(named)
+    for key, track in zip("yno", server.tracks("Ada"), strict=False):
+        pose(
+            page,
+            server,
+            kind="is",
+            worthwhile=True,
+            track=server.get(f"track/{track['id']}"),
+            person=track["person"],
+        )
+        expect(page.get_by_role("heading", name="Is this Ada?")).to_be_focused()
+        if key == "o":
+            page.keyboard.press(key)
+            give_name(page, "Eve")
+        else:
+            press(page, key)
+        now = server.get(f"track/{track['id']}")
+        assert (now["person"] == track["person"], now["confirmed"]) == (key == "y", key != "n")
+
+
+def test_an_answer_that_a_rescan_leaves_without_a_face_is_listed(review, castlist, demo, tmp_path):
+    project = tmp_path / "flat.castlist"
+    castlist("scan", demo.flat, "--project", project)
+    page, _ = review(project)
+    give_name(page, "Eve")
+    castlist("scan", demo.flat, "--project", project, "--min-face", 0.9)
+    visit(page, "Conflicts")
+    expect(page.get_by_text("This is Eve")).to_be_visible()
+    click(page, "Dismiss")
+    expect(page.get_by_text("No conflicts")).to_be_visible()
+
+
+def test_a_pairwise_answer_joins_two_groups_or_keeps_them_apart(review, scanned):
+    page, server = review(scanned)
+    first, second = (server.get(f"track/{group['cover']}") for group in server.get("groups")["groups"][-2:])
+    for key, groups in [("y", 5), ("n", 6)]:
+        pose(page, server, kind="same", track=first, other=second)
+        expect(page.get_by_role("heading", name="Same person?")).to_be_focused()
+        press(page, key)
+        assert len(server.get("groups")["groups"]) == groups
+
+
+def test_options_folders_and_videos_are_exported(review, named):
+    page, _ = review(named)
+    visit(page, "Export")
+    page.get_by_role("button", name="One person's cut").click()
+    with page.expect_download() as started:
+        page.keyboard.type("chl\n")
+    probe = ["ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0"]
+    assert 4 < float(subprocess.check_output([*probe, started.value.path()])) < 14
+    assert (
+        started.value.suggested_filename.endswith(".cut.mp4") and "Chloé" in started.value.suggested_filename
+    )
+
+    page.get_by_label("Person").first.select_option(label="Ada")
+    page.get_by_label("Bridge gaps").fill("0")
+    assert [row["name"] for row in rows(download(page, "Appearances").path())] == ["Ada"] * 4
+    for count in [1, 2]:
+        page.get_by_role("button", name="Face crops").click()
+        expect(page.get_by_role("dialog", name="Exported")).to_contain_text(str(named.parent))
+        page.keyboard.press("Escape")
+        assert len(list(named.parent.glob("*-crops*/Ada"))) == count
+
+    page.get_by_label("Start timecode").fill("soon")
+    page.get_by_role("button", name="DaVinci Resolve").click()
+    expect(page.get_by_role("status")).to_contain_text("soon")

@@ -53,17 +53,22 @@ function explain({ kind, tracks: settings, people }) {
 
 /** Both faces in their shared frame or, without the film, each in its own still. @param {Conflict} conflict */
 function evidence({ tracks, together }) {
-  const stills = () => h("div", { class: "row stills" }, ...tracks.map((track) => setting(track)));
+  const numbered = (/** @type {HTMLElement} */ frame, first = 1) => {
+    frame
+      .querySelectorAll(".spot")
+      .forEach((spot, index) => tracks.length > 1 && spot.append(h("b", {}, `${first + index}`)));
+    return frame;
+  };
+  const stills = () =>
+    h("div", { class: "row stills" }, ...tracks.map((track, index) => numbered(setting(track), index + 1)));
   if (together.length === 0) return stills();
   const picture = h("img", {
     loading: "lazy",
     src: frameAddress(tracks[0].film, together[0].time),
     alt: "The frame",
   });
-  const spots = together.map(({ rect }, index) =>
-    place(h("div", { class: "spot" }, h("b", {}, `${index + 1}`)), rect),
-  );
-  const frame = screen(tracks[0].film, picture, ...spots);
+  const spots = together.map(({ rect }) => place(h("div", { class: "spot" }), rect));
+  const frame = numbered(screen(tracks[0].film, picture, ...spots));
   picture.addEventListener("error", () => frame.replaceWith(stills()));
   return frame;
 }

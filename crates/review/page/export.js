@@ -4,7 +4,7 @@ import { get, post } from "./api.js";
 import { askName, openDialog } from "./dialog.js";
 import { button, fill, h, icon } from "./dom.js";
 import { personCalled, state } from "./store.js";
-import { toast } from "./toast.js";
+import { report, toast } from "./toast.js";
 
 /** @typedef {{ files: { name: string, number: number }[], folder: string | null, warnings: string[] }} Exported */
 
@@ -119,7 +119,12 @@ export function exportView() {
       " ",
       h("span", { class: "quiet" }, format.description),
     );
-    return h("button", { class: "panel format", onclick: () => run(format) }, text, icon("download"));
+    return h(
+      "button",
+      { class: "panel format", onclick: () => run(format).catch(report) },
+      text,
+      icon("download"),
+    );
   }
 
   get("formats").then((/** @type {{ formats: Format[], gap: number, shortest: number }} */ reply) => {
@@ -134,7 +139,7 @@ export function exportView() {
     element: h(
       "div",
       { class: "stack" },
-      h("header", { class: "row heading" }, h("h1", { class: "grow" }, "Export"), options),
+      h("header", { class: "row heading apart" }, h("h1", {}, "Export"), options),
       sections,
     ),
     refresh() {

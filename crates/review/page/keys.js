@@ -23,7 +23,7 @@ const KEYS = {
     ["Space, Ctrl+A", "Select one, select all"],
     ["Enter", "Open"],
     ["C, R", "Confirm, reject"],
-    ["N, M", "Name or move, merge"],
+    ["N, M", "Name; move tracks or merge cards"],
     ["S, I", "Split off, ignore"],
     ["/", "Search"],
   ],

@@ -30,11 +30,14 @@ const main = h("main", { tabindex: -1 });
 
 /** @type {View} */
 let view;
+let address = "";
+/** Coming back from a person leads to the same place in the list. */
+let peopleScroll = 0;
 let leaving = new AbortController();
 
 /**
  * The view at an address, and its tab.
- * @param {string[]} address
+ * @param {string[]} parts
  * @param {AbortSignal} signal
  * @returns {[string, View]}
  */
@@ -58,17 +61,20 @@ function viewAt([name, first, second], signal) {
   }
 }
 
-function navigate() {
+async function navigate() {
+  if (address === "#people") peopleScroll = scrollY;
+  address = location.hash;
   leaving.abort();
   leaving = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  const [tab, next] = viewAt(location.hash.slice(1).split("/"), leaving.signal);
+  const [tab, next] = viewAt(address.slice(1).split("/"), leaving.signal);
   view = next;
   links.forEach((link, index) => set(link, { "aria-current": TABS[index] === tab ? "page" : null }));
   document.title = `${tab} · ${state.project} · castlist`;
   fill(main, view.element).focus();
   scrollTo(0, 0);
-  refresh();
+  await refresh();
+  if (view === next && address === "#people") scrollTo(0, peopleScroll);
 }
 
 async function refresh() {
@@ -108,7 +114,7 @@ function actionFor(event) {
   // On a Mac, Alt changes the letter that a key types.
   if (event.altKey)
     return event.code.startsWith("Key") ? view.keys?.[event.code[3].toLowerCase()] : undefined;
-  if (typing || (key === " " && event.target instanceof HTMLButtonElement)) return undefined;
+  if (typing) return undefined;
   if (key === "?") return showKeys;
   const link = links[Number(key) - 1];
   return link ? () => link.click() : view.keys?.[key];
@@ -124,6 +130,7 @@ function onKey(event) {
   if (!event.repeat || !/^[a-z ]$/i.test(event.key)) action();
 }
 
+history.scrollRestoration = "manual";
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 const brand = h("div", { class: "brand" }, h("img", { src: "page/icon.svg", alt: "castlist" }));
 brand.append(h("span", { class: "clip" }, state.project));

@@ -142,6 +142,8 @@ export function peopleView(signal) {
     placeholder: "Search",
     "aria-label": "Search the people",
     oninput: showNamed,
+    onkeydown: (event) =>
+      event.key === "Enter" && named.items.length > 0 && named.options.open(named.items[0]),
   });
   const bulk = button("Ignore extras", () => ignoreExtras(unnamed.items));
   const [namedCount, unnamedCount] = [h("span", { class: "quiet grow" }), h("span", { class: "quiet grow" })];

@@ -30,21 +30,26 @@ async function merge(person, into) {
 /** Edits the name, note and identifier. A name that someone else has leads to an offer to merge. @param {Person} person */
 async function describe(person) {
   const name = h("input", { value: person.name, required: true });
-  const note = h("input", { value: person.note, placeholder: "The actor, for example" });
+  const note = h("input", {
+    value: person.note.replaceAll("\n", "; "),
+    placeholder: "The actor, for example",
+  });
   const identifier = h("input", { value: person.identifier, placeholder: "A Wikidata id, for example" });
   const labels = Object.entries({ Name: name, Note: note, Identifier: identifier });
   if (
     !(await confirmed("Edit person", "Save", ...labels.map(([label, field]) => h("label", {}, label, field))))
   )
     return;
+  const changed = (/** @type {HTMLInputElement} */ field) =>
+    field.value === field.defaultValue ? undefined : field.value;
   const owner = await personCalled(name.value);
   if (!owner || owner.id === person.id) {
     await edit({
       kind: "describe",
       person: person.id,
-      name: name.value,
-      note: note.value,
-      identifier: identifier.value,
+      name: changed(name),
+      note: changed(note),
+      identifier: changed(identifier),
     });
     return;
   }
@@ -143,7 +148,7 @@ export function personView(kind, id, signal) {
     person: [
       ["C", "Confirm", (ids) => ({ kind: "confirm", tracks: ids, person: id })],
       ["R", "Reject", (ids) => ({ kind: "reject", tracks: ids, person: id })],
-      ["N", "Move to", move],
+      ["M", "Move to", move],
       ignore,
     ],
     group: [

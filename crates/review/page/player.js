@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { clamp } from "./format.js";
 import { frameAddress } from "./pictures.js";
+import { stream } from "./stream.js";
 import { toast } from "./toast.js";
 import { frameLoader } from "./track.js";
 
@@ -18,6 +19,7 @@ export class Player {
   playing = false;
   /** The film's time at which FFmpeg's stream starts, if one is open. @type {number | null} */
   #streamStart = null;
+  #streaming = new AbortController();
   #animation = 0;
   #showFrame;
 
@@ -114,14 +116,18 @@ export class Player {
   }
 
   #openStream() {
-    const container = this.video.canPlayType('video/mp4; codecs="avc1.42E01E, mp4a.40.2"') ? "mp4" : "webm";
+    this.#streaming.abort();
+    const { signal } = (this.#streaming = new AbortController());
     this.#streamStart = this.time;
-    this.video.src = `film/${this.film.id}/stream?time=${this.time}&container=${container}`;
+    stream(this.video, `film/${this.film.id}/stream?time=${this.time}`, signal).catch(
+      () => signal.aborted || this.#failed(),
+    );
     this.#resume();
   }
 
   /** Drops the connection, which ends FFmpeg. */
   #closeStream() {
+    this.#streaming.abort();
     this.#streamStart = null;
     this.video.removeAttribute("src");
     this.video.load();

@@ -90,7 +90,10 @@ export function questionsView() {
       ];
     };
     const alt = kind === "who" ? "Alt+" : "";
-    const passes = [button("Skip", skip, { key: `${alt}S` }), button("Ignore", ignore, { key: `${alt}I` })];
+    const passes = [
+      button("Skip", skip, { key: `${alt}S` }),
+      button(other ? "Ignore the left" : "Ignore", ignore, { key: `${alt}I` }),
+    ];
     passes[1].title = "An extra, or not a face: leave it out of the cast";
     const title = h(
       "h1",
@@ -154,7 +157,9 @@ export function questionsView() {
     const check = h("a", { class: "button primary", href: "#people" }, "Check the people");
     const actions = [check, h("a", { class: "button", href: "#export" }, "Export")];
     const summary = `${percent(namedShare())} of the screen time is named.`;
-    const rest = more ? ` The next answer would settle about ${length(state.questions[0].seconds)}.` : "";
+    const rest = more
+      ? ` The rest is brief appearances and unclear faces: the next answer would settle about ${length(state.questions[0].seconds)}.`
+      : "";
     const title = more ? "More answers would add little" : "No more questions";
     const message =
       state.tracks > 0
@@ -196,6 +201,8 @@ export function questionsView() {
 
   function refresh() {
     const [question, next] = state.questions;
+    // An edit from elsewhere must not take the question away from under a half-typed name.
+    if (!waiting && card.querySelector("input")?.value) return showCast();
     if (!question || !(question.worthwhile || goingOn)) {
       shown = "";
       conclude(Boolean(question));

@@ -94,8 +94,11 @@ export function namedShare() {
 }
 
 /** Follows edits made in another tab or by a command. */
-export async function follow() {
-  if (!document.hidden) {
+export function follow() {
+  let asking = false;
+  const poll = async () => {
+    if (document.hidden || asking) return;
+    asking = true;
     try {
       const revision = await get("revision");
       await queue;
@@ -104,8 +107,10 @@ export async function follow() {
     } catch {
       events.dispatchEvent(new Event("offline"));
     }
-  }
-  setTimeout(follow, POLL_MILLISECONDS);
+    asking = false;
+  };
+  setInterval(poll, POLL_MILLISECONDS);
+  document.addEventListener("visibilitychange", poll);
 }
 
 /**

@@ -132,7 +132,7 @@ type Edit =
   | { kind: "ignore_groups"; groups: number[] }
   | { kind: "dismiss"; answers: number[] }
   | { kind: "merge"; into: number; people: number[]; groups: number[] }
-  | { kind: "describe"; person: number; name: string; note: string; identifier: string }
+  | { kind: "describe"; person: number; name?: string; note?: string; identifier?: string }
   | { kind: "remove"; person: number }
   | { kind: "draw"; film: number; time: number; rect: Rect; name: string };
 

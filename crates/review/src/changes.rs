@@ -18,23 +18,71 @@ use crate::session::Session;
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Change {
-    Name { tracks: Vec<TrackId>, name: String },
-    Confirm { tracks: Vec<TrackId>, person: PersonId },
-    Reject { tracks: Vec<TrackId>, person: PersonId },
-    Ignore { tracks: Vec<TrackId> },
-    Restore { tracks: Vec<TrackId> },
-    Clear { tracks: Vec<TrackId> },
-    Same { tracks: Vec<TrackId> },
-    Different { tracks: [TrackId; 2] },
-    Skip { track: TrackId },
-    SplitTrack { track: TrackId, time: f64 },
-    SplitGroup { tracks: Vec<TrackId>, rest: Vec<TrackId> },
-    IgnoreGroups { groups: Vec<TrackId> },
-    Merge { into: PersonId, people: Vec<PersonId>, groups: Vec<TrackId> },
-    Describe { person: PersonId, name: String, note: String, identifier: String },
-    Remove { person: PersonId },
-    Draw { film: FilmId, time: f64, rect: Rect, name: String },
-    Dismiss { answers: Vec<i64> },
+    Name {
+        tracks: Vec<TrackId>,
+        name: String,
+    },
+    Confirm {
+        tracks: Vec<TrackId>,
+        person: PersonId,
+    },
+    Reject {
+        tracks: Vec<TrackId>,
+        person: PersonId,
+    },
+    Ignore {
+        tracks: Vec<TrackId>,
+    },
+    Restore {
+        tracks: Vec<TrackId>,
+    },
+    Clear {
+        tracks: Vec<TrackId>,
+    },
+    Same {
+        tracks: Vec<TrackId>,
+    },
+    Different {
+        tracks: [TrackId; 2],
+    },
+    Skip {
+        track: TrackId,
+    },
+    SplitTrack {
+        track: TrackId,
+        time: f64,
+    },
+    SplitGroup {
+        tracks: Vec<TrackId>,
+        rest: Vec<TrackId>,
+    },
+    IgnoreGroups {
+        groups: Vec<TrackId>,
+    },
+    Merge {
+        into: PersonId,
+        people: Vec<PersonId>,
+        groups: Vec<TrackId>,
+    },
+    /// Only what the user changed, so that another tab's edit of the rest stands.
+    Describe {
+        person: PersonId,
+        name: Option<String>,
+        note: Option<String>,
+        identifier: Option<String>,
+    },
+    Remove {
+        person: PersonId,
+    },
+    Draw {
+        film: FilmId,
+        time: f64,
+        rect: Rect,
+        name: String,
+    },
+    Dismiss {
+        answers: Vec<i64>,
+    },
 }
 
 impl Change {
@@ -70,9 +118,12 @@ impl Change {
             }
             Self::Describe { person, name, note, identifier } => {
                 let known = project.person(person)?;
-                let described = (&note, &identifier) != (&known.note, &known.identifier);
-                let rename = (name != known.name).then_some(Edit::Rename { person, name });
-                let describe = described.then_some(Edit::Describe { person, note, identifier });
+                let rename = name.map(|name| Edit::Rename { person, name });
+                let describe = (note.is_some() || identifier.is_some()).then(|| Edit::Describe {
+                    person,
+                    note: note.unwrap_or_else(|| known.note.clone()),
+                    identifier: identifier.unwrap_or_else(|| known.identifier.clone()),
+                });
                 return Ok(project.apply_all(&Vec::from_iter(rename.into_iter().chain(describe)))?);
             }
         };

@@ -9,7 +9,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 /// Nothing loads from outside, and no string can become markup or script.
-const CONTENT_POLICY: &str = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; \
+const CONTENT_POLICY: &str = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; \
+                              object-src 'none'; base-uri 'none'; form-action 'none'; \
                               frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 /// The secret that begins every path. A cookie would also go to every other server on this host.

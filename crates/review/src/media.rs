@@ -8,8 +8,9 @@ use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use castlist_project::{FilmId, TrackId};
-use castlist_vision::{Eye, Film, ffmpeg};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use castlist_project::{FilmId, ScannedFilm, TrackId};
+use castlist_vision::{Eye, Film, Rate, Rect, ffmpeg};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -52,37 +53,74 @@ fn media_type(film: &Film) -> Option<&'static str> {
     }
 }
 
-fn picture(jpeg: Option<Vec<u8>>) -> Response {
-    match jpeg {
-        Some(jpeg) => ([(header::CONTENT_TYPE, "image/jpeg")], jpeg).into_response(),
-        None => ([(header::CONTENT_TYPE, "image/svg+xml")], include_str!("../page/no-picture.svg"))
-            .into_response(),
+fn jpeg(bytes: Vec<u8>) -> Response {
+    ([(header::CONTENT_TYPE, "image/jpeg")], bytes).into_response()
+}
+
+fn svg(text: String) -> Response {
+    ([(header::CONTENT_TYPE, "image/svg+xml")], text).into_response()
+}
+
+fn no_picture() -> Response {
+    svg(include_str!("../page/no-picture.svg").into())
+}
+
+/// A whole frame with a track in it.
+struct Scene {
+    jpeg: Vec<u8>,
+    rect: Rect,
+    /// Width over height.
+    shape: f32,
+}
+
+impl Scene {
+    /// The still kept in the project or, for a split or drawn track without one, a frame of the film.
+    async fn of(session: &Session, id: TrackId) -> Result<Option<Self>> {
+        let (still, film, time, rect, eye) = session
+            .with(move |project| {
+                let track = &project.tracks()[project.index_of(id)?];
+                let still = project.still(track)?;
+                let frame = still.as_ref().map_or(track.best_frame(), |still| still.frame);
+                let (film, time) =
+                    (project.film(track.film)?.film.clone(), project.frames(track.film)?.time(frame));
+                Ok((still, film, time, track.rect_at(frame), track.eye_at(frame)))
+            })
+            .await?;
+        let shape = film.width as f32 / film.height as f32;
+        let jpeg = match still {
+            Some(still) => Some(still.jpeg),
+            None => decode(film, time, eye).await.ok(),
+        };
+        Ok(jpeg.map(|jpeg| Self { jpeg, rect, shape }))
+    }
+
+    /// A square round the face. The browser does the cropping.
+    fn close_up(&self) -> String {
+        let (Self { rect, shape, .. }, data) = (self, BASE64_STANDARD.encode(&self.jpeg));
+        let side = 1.4 * rect.height.max(rect.width * shape);
+        let (x, y) = (rect.centre().0 * shape - side / 2.0, rect.centre().1 - side / 2.0);
+        format!(
+            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='{x} {y} {side} {side}'>\
+             <image width='{shape}' height='1' href='data:image/jpeg;base64,{data}'/></svg>"
+        )
     }
 }
 
+/// A piece that was split off may have no thumbnail of its own.
 pub async fn face(
     State(session): State<Session>,
     Path((id, face)): Path<(TrackId, usize)>,
 ) -> Result<Response> {
-    session
-        .with(move |project| Ok(project.thumbnail(&project.tracks()[project.index_of(id)?], face)?))
-        .await
-        .map(picture)
+    let thumbnail =
+        session.with(move |project| Ok(project.thumbnail(&project.tracks()[project.index_of(id)?], face)?));
+    Ok(match thumbnail.await? {
+        Some(bytes) => jpeg(bytes),
+        None => Scene::of(&session, id).await?.map_or_else(no_picture, |scene| svg(scene.close_up())),
+    })
 }
 
-/// The still kept in the project or, for a split or drawn track without one, a frame of the film.
 pub async fn still(State(session): State<Session>, Path(id): Path<TrackId>) -> Result<Response> {
-    let (still, film, time, eye) = session
-        .with(move |project| {
-            let track = &project.tracks()[project.index_of(id)?];
-            let time = project.frames(track.film)?.time(track.best_frame());
-            Ok((project.still(track)?, track.film, time, track.eye_at(track.best_frame())))
-        })
-        .await?;
-    Ok(picture(match still {
-        Some(still) => Some(still.jpeg),
-        None => decode(&session, film, time, eye).await.ok(),
-    }))
+    Ok(Scene::of(&session, id).await?.map_or_else(no_picture, |scene| jpeg(scene.jpeg)))
 }
 
 /// The film, and when the frame that is on screen at `time` begins.
@@ -95,8 +133,7 @@ async fn locate(session: &Session, id: FilmId, time: f64) -> Result<(Film, f64)>
         .await
 }
 
-async fn decode(session: &Session, id: FilmId, time: f64, eye: Eye) -> Result<Vec<u8>> {
-    let (film, time) = locate(session, id, time).await?;
+async fn decode(film: Film, time: f64, eye: Eye) -> Result<Vec<u8>> {
     Ok(tokio::task::spawn_blocking(move || film.frame_jpeg(time, eye, MAX_WIDTH)).await??)
 }
 
@@ -111,7 +148,8 @@ pub async fn frame(
     Path(id): Path<FilmId>,
     Query(at): Query<Moment>,
 ) -> Result<Response> {
-    decode(&session, id, at.time, at.eye).await.map(Some).map(picture)
+    let (film, time) = locate(&session, id, at.time).await?;
+    decode(film, time, at.eye).await.map(jpeg)
 }
 
 /// Sends what `reader` gives, no faster than the browser takes it.
@@ -176,28 +214,40 @@ pub async fn stream(
     Path(id): Path<FilmId>,
     Query(start): Query<Start>,
 ) -> Result<Response> {
-    let (film, _) = locate(&session, id, start.time).await?;
-    let (kind, encoding) = match start.container {
+    let ScannedFilm { film, end, .. } = session.with(move |project| Ok(project.film(id)?.clone())).await?;
+    let left = end - start.time;
+    let (kind, [video, audio], encoding) = match start.container {
         Container::Mp4 => (
             "video/mp4",
+            ["avc1.42E01F", "mp4a.40.2"],
             "-c:v libx264 -preset ultrafast -tune zerolatency -crf 23 -c:a aac \
              -movflags empty_moov+default_base_moof -frag_duration 250000 -f mp4",
         ),
         Container::Webm => (
             "video/webm",
+            ["vp8", "opus"],
             "-c:v libvpx -deadline realtime -cpu-used 12 -b:v 4M -c:a libopus -cluster_time_limit 250 -f webm",
         ),
     };
     let mut command = ffmpeg::command();
     film.add_input(&mut command, start.time);
+    // A browser stalls at any hole in picture or sound, so both are filled from the start to the end.
+    let (Rate { num, den }, eye) = (film.rate, film.display_graph(Eye::Left));
     let size = format!("scale='2*trunc(min({MAX_WIDTH},iw)/2)':-2,format=yuv420p");
-    command.arg("-filter_complex").arg(format!("{},{size}[eye]", film.display_graph(Eye::Left)));
-    command.args("-map [eye] -map 0:a:0? -ac 2 -fps_mode vfr".split(' ')).args(encoding.split(' ')).arg("-");
+    command.arg("-filter_complex").arg(format!("{eye},fps={num}/{den}:start_time=0,{size}[eye]"));
+    command.args(["-map", "[eye]", "-map_chapters", "-1", "-g", "48"]);
+    let mut codecs = video.to_owned();
+    if film.has_audio {
+        let filled = format!("aresample=48000:async=1:first_pts=0,apad=whole_dur={left:.3}");
+        command.args(["-map", "0:a:0", "-ac", "2", "-af", &filled]);
+        codecs = format!("{video},{audio}");
+    }
+    command.args(encoding.split(' ')).args(["-t", &format!("{left:.3}"), "-"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let output = child.stdout.take().expect("the output is piped");
     // When the browser hangs up, the pipe closes and FFmpeg ends.
     std::thread::spawn(move || child.wait());
-    Ok(([(header::CONTENT_TYPE, kind)], body(output)).into_response())
+    Ok(([(header::CONTENT_TYPE, format!("{kind}; codecs=\"{codecs}\""))], body(output)).into_response())
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "api.js" "base.css" "boxes.js" "conflicts.js" "dialog.js" "dom.js" "export.js" "film.js" "format.js"
     "grid.js" "icon.svg" "keys.js" "main.js" "name-field.js" "people.js" "person.js" "pictures.js"
-    "player.js" "questions.js" "store.js" "timeline.js" "toast.js" "track.js" "views.css"
+    "player.js" "questions.js" "store.js" "stream.js" "timeline.js" "toast.js" "track.js" "views.css"
 };
 
 pub async fn index() -> Html<&'static str> {
