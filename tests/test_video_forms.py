@@ -1,12 +1,16 @@
 """The demo film, saved as users' files really are, gives the same frames, cuts and names."""
 
+import io
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from scanning import H264, encode, ffmpeg, frame_times, naming_score, stored
 
@@ -53,6 +57,16 @@ def assert_named(castlist, project, truth, least=0.97):
     assert score.right >= least and score.wrong <= 0.01 and score.strangers_named <= 0.05, score
 
 
+def ffmpeg_offers(word):
+    return word.encode() in subprocess.check_output(["ffmpeg", "-v", "0", "-h", "full"])
+
+
+def mean_colour(project):
+    with closing(sqlite3.connect(project)) as db:
+        stills = [Image.open(io.BytesIO(jpeg)) for (jpeg,) in db.execute("SELECT jpeg FROM stills LIMIT 1")]
+    return np.mean(stills, axis=(0, 1, 2))
+
+
 def left_eye(demo):
     return [face for face in demo.truth if face.eye == "left"]
 
@@ -62,7 +76,9 @@ def assert_cuts_near(found, true):
 
 
 @pytest.mark.parametrize("name", FLAT_FORMS)
-def test_a_flat_form_keeps_its_frames_cuts_and_names(castlist, demo, scan, tmp_path, name):
+def test_a_flat_form_keeps_its_frames_cuts_and_names(castlist, demo, scan, scanned_original, tmp_path, name):
+    if "zscale" in str(FLAT_FORMS[name]) and not ffmpeg_offers("zscale"):
+        pytest.skip("this FFmpeg cannot make HDR")
     project, _ = scan(encode(demo.flat, tmp_path / name, *FLAT_FORMS[name]))
     scanned = stored(project)
     assert scanned.film["width"] / scanned.film["height"] == pytest.approx(16 / 9, abs=0.01)
@@ -70,6 +86,7 @@ def test_a_flat_form_keeps_its_frames_cuts_and_names(castlist, demo, scan, tmp_p
     assert scanned.end == pytest.approx(demo.frames / demo.rate, abs=0.001)
     assert scanned.missing == []
     assert_cuts_near(scanned.cuts, demo.cuts)
+    np.testing.assert_allclose(mean_colour(project), mean_colour(scanned_original), atol=10)
     assert_named(castlist, project, left_eye(demo))
 
 
@@ -112,7 +129,7 @@ def test_tracks_start_and_end_at_the_cuts(demo, scanned):
 
 def test_a_rotated_phone_clip_is_turned_upright(castlist, demo, scan, tmp_path):
     sideways, turned = encode(demo.flat, tmp_path / "sideways.mp4", "-vf", "transpose=1"), tmp_path / "a.mp4"
-    if b"display_rotation" in subprocess.check_output(["ffmpeg", "-v", "0", "-h", "full"]):
+    if ffmpeg_offers("display_rotation"):
         ffmpeg("-display_rotation", "90", "-i", sideways, "-c", "copy", turned)
     else:
         ffmpeg("-i", sideways, "-c", "copy", "-metadata:s:v", "rotate=90", turned)

@@ -10,9 +10,10 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::cuts::{GLANCE_HEIGHT, GLANCE_WIDTH, Glance};
-use super::display::{DEINTERLACE, to_sdr};
+use super::display::{DEINTERLACE, RUN_UP_SECONDS, to_sdr};
 use super::ffmpeg::{self, Running, Watch};
 use super::nut::Nut;
+use super::probe::has_unbroken_clock;
 use crate::picture::{Picture, View, even};
 use crate::{Eye, Film, Packing, Result};
 
@@ -55,7 +56,18 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     /// Frames before `from` seconds may come too.
     pub fn start(film: &'a Film, from: f64, sampling: Sampling, stall_seconds: f64) -> Result<Self> {
-        let seek = if film.coding.indexed { (from - RESUME_RUN_UP).max(0.0) } else { 0.0 };
+        let seek = from - RESUME_RUN_UP - if film.coding.indexed { 0.0 } else { RUN_UP_SECONDS };
+        if seek > 0.0 && (film.coding.indexed || has_unbroken_clock(film, stall_seconds)?) {
+            // A seek that overshoots would lose frames, so try it out first.
+            let mut trial = Self::at(film, seek, Sampling::EveryFrame, stall_seconds)?;
+            if matches!(trial.next(), Ok(Some(Decoded::Glance(time, _))) if time <= from) {
+                return Self::at(film, seek, sampling, stall_seconds);
+            }
+        }
+        Self::at(film, 0.0, sampling, stall_seconds)
+    }
+
+    fn at(film: &'a Film, seek: f64, sampling: Sampling, stall_seconds: f64) -> Result<Self> {
         let skipping = film.coding.countable
             && film.layout.packing != Packing::Multiview
             && matches!(sampling, Sampling::PerSecond(rate) if rate <= film.rate.per_second() * SKIPPING_SERVES);

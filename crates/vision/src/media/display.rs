@@ -7,7 +7,7 @@ use crate::picture::{Picture, View, even};
 use crate::{Coding, Error, Eye, Film, Packing, Rect, Result, Settings};
 
 /// Without an index a seek may land anywhere between key frames, so decoding starts this much earlier.
-const RUN_UP_SECONDS: f64 = 12.0;
+pub(super) const RUN_UP_SECONDS: f64 = 12.0;
 
 /// Touches only the frames that are marked as interlaced, and gives one frame for one.
 pub(super) const DEINTERLACE: &str = "yadif=mode=send_frame:deint=interlaced";

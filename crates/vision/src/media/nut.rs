@@ -247,7 +247,7 @@ mod tests {
     fn times_and_sizes_equal_those_that_ffmpeg_lists() {
         let mux = |format: &str| {
             let arguments = "-f lavfi -i testsrc=s=32x24:r=30000/1001:d=20 -map 0 -map 0 -c:0 mpeg4 -bf 2 \
-                             -c:1 rawvideo -output_ts_offset 10 -f";
+                             -c:1 rawvideo -flags +global_header -output_ts_offset 10 -f";
             ffmpeg::command().args(arguments.split(' ')).args([format, "-"]).output().unwrap().stdout
         };
         let (stream, listing) = (mux("nut"), String::from_utf8(mux("framecrc")).unwrap());
@@ -267,6 +267,6 @@ mod tests {
         read.sort_unstable();
         listed.sort_unstable();
         assert!(read.len() > 1000);
-        assert_eq!(read, listed);
+        assert!(read == listed);
     }
 }

@@ -14,6 +14,9 @@ use crate::{Coding, Error, Film, Layout, Packing, Rate, Result, Settings};
 /// The longest side of a picture, in pixels: twice 8K.
 pub const MAX_PICTURE_SIDE: u32 = 16_384;
 
+/// FFmpeg takes a step of 10 s or more for a new clock.
+const CLOCK_JUMP_SECONDS: f64 = 9.0;
+
 /// Finds a film's picture, its timing and its stereo layout. `right` is the other eye's file.
 pub fn probe(path: &Path, right: Option<&Path>, layout: Option<Layout>) -> Result<Film> {
     probe_within(path, right, layout, Settings::default().stall_seconds)
@@ -50,6 +53,19 @@ pub fn probe_within(
     film.coding.indexed &= right.coding.indexed;
     film.coding.right = Some(Box::new(right.coding));
     Ok(film)
+}
+
+/// Whether a stream's times run on from start to end. Where recordings were joined they do not: FFmpeg mends
+/// that while it plays, but cannot seek by the mended times. This reads the whole file and decodes nothing.
+pub(super) fn has_unbroken_clock(film: &Film, stall_seconds: f64) -> Result<bool> {
+    let mut command = Command::new("ffprobe");
+    command.args("-v error -of default=nw=1:nk=1 -show_entries packet=dts_time -select_streams".split(' '));
+    command.arg(film.coding.stream.to_string()).arg(ffmpeg::url(&film.path)).stdin(Stdio::null());
+    let listing = Running::start(&mut command, &film.path, stall_seconds)?.collect()?.unwrap_or_default();
+    let times: Vec<f64> =
+        String::from_utf8_lossy(&listing).lines().filter_map(|line| line.parse().ok()).collect();
+    let steady = times.windows(2).all(|pair| (0.0..CLOCK_JUMP_SECONDS).contains(&(pair[1] - pair[0])));
+    Ok(steady && times.len() > 1 && film.right_path.is_none())
 }
 
 struct Report<'a> {
