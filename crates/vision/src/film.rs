@@ -140,6 +140,8 @@ pub struct Coding {
     pub hdr: Option<String>,
     /// Seconds from the container's start to the first frame.
     pub lead: f64,
+    /// The unit of the stream's timestamps, in seconds.
+    pub tick: f64,
     /// Whether the container has an index and one unbroken clock, as MPEG streams have not.
     pub indexed: bool,
     /// Whether each packet is one frame with its own time, so that frames can be counted without decoding.

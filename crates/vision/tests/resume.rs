@@ -51,7 +51,7 @@ fn resuming_changes_no_frame_time_or_cut() {
             let outline =
                 |segment: &Segment| (segment.first_frame, segment.times.len(), segment.cuts.clone());
             assert_eq!(outline(rest), outline(whole), "{path:?}");
-            assert!(rest.times.iter().zip(&whole.times).all(|(a, b)| (a - b).abs() < 0.001), "{path:?}");
+            assert!(rest.times.iter().zip(&whole.times).all(|(a, b)| (a - b).abs() < 0.0001), "{path:?}");
         }
     }
 }

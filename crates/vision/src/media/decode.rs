@@ -57,6 +57,8 @@ impl<'a> Decoder<'a> {
     /// Frames before `from` seconds may come too.
     pub fn start(film: &'a Film, from: f64, sampling: Sampling, stall_seconds: f64) -> Result<Self> {
         let seek = from - RESUME_RUN_UP - if film.coding.indexed { 0.0 } else { RUN_UP_SECONDS };
+        // FFmpeg rounds the shift to the stream's ticks, which would move every time.
+        let seek = (seek / film.coding.tick).floor() * film.coding.tick;
         if seek > 0.0 && (film.coding.indexed || has_unbroken_clock(film, stall_seconds)?) {
             // A seek that overshoots would lose frames, so try it out first.
             let mut trial = Self::at(film, seek, Sampling::EveryFrame, stall_seconds)?;

@@ -147,6 +147,7 @@ impl<'a> Report<'a> {
             interlaced,
             hdr: ["smpte2084", "arib-std-b67"].contains(&transfer).then(|| transfer.into()),
             lead: (start - container_start).max(0.0),
+            tick: ratio(&video["time_base"]).map_or(1e-6, Rate::per_second),
             indexed: timed_packets || ["avi", "mxf", "nut", "asf", "dv", "yuv4mpegpipe"].contains(&container),
             countable: timed_packets && !interlaced && ["h264", "hevc"].contains(&codec),
             right: None,
