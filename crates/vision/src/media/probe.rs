@@ -55,17 +55,25 @@ pub fn probe_within(
     Ok(film)
 }
 
-/// Whether a stream's times run on from start to end. Where recordings were joined they do not: FFmpeg mends
-/// that while it plays, but cannot seek by the mended times. This reads the whole file and decodes nothing.
+/// Whether every frame has a timestamp of its own, and they run on from start to end. In program streams and
+/// joined recordings FFmpeg works times out as it plays, and gets others after a seek.
+///
+/// This reads the whole file and decodes nothing.
 pub(super) fn has_unbroken_clock(film: &Film, stall_seconds: f64) -> Result<bool> {
     let mut command = Command::new("ffprobe");
-    command.args("-v error -of default=nw=1:nk=1 -show_entries packet=dts_time -select_streams".split(' '));
-    command.arg(film.coding.stream.to_string()).arg(ffmpeg::url(&film.path)).stdin(Stdio::null());
-    let listing = Running::start(&mut command, &film.path, stall_seconds)?.collect()?.unwrap_or_default();
-    let times: Vec<f64> =
-        String::from_utf8_lossy(&listing).lines().filter_map(|line| line.parse().ok()).collect();
-    let steady = times.windows(2).all(|pair| (0.0..CLOCK_JUMP_SECONDS).contains(&(pair[1] - pair[0])));
-    Ok(steady && times.len() > 1 && film.right_path.is_none())
+    command.args(
+        "-v error -fflags nofillin -of default=nw=1:nk=1 -show_entries packet=pts_time,dts_time".split(' '),
+    );
+    command.arg("-select_streams").arg(film.coding.stream.to_string()).arg(ffmpeg::url(&film.path));
+    let listing = Running::start(command.stdin(Stdio::null()), &film.path, stall_seconds)?
+        .collect()?
+        .unwrap_or_default();
+    let times: Option<Vec<f64>> =
+        String::from_utf8_lossy(&listing).lines().map(|line| line.parse().ok()).collect();
+    let decoding_times: Vec<f64> = times.into_iter().flatten().skip(1).step_by(2).collect();
+    let steady =
+        decoding_times.windows(2).all(|pair| (0.0..CLOCK_JUMP_SECONDS).contains(&(pair[1] - pair[0])));
+    Ok(steady && decoding_times.len() > 1 && film.right_path.is_none())
 }
 
 struct Report<'a> {
