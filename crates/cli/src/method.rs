@@ -4,7 +4,7 @@ use anyhow::Result;
 use castlist_graph::Method;
 
 use crate::options::ProjectArg;
-use crate::output::{say, say_done};
+use crate::output::{remark, say, say_done};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,9 @@ impl Args {
             return Ok(say(project.method()?)?);
         };
         say_done(project.set_method(&method)?)?;
-        crate::cast::print(&project)
+        if !method.is_auto() {
+remark("only auto leaves strangers unknown: this method names every face that a label reaches");
+}
+crate::cast::print(&project)
     }
 }

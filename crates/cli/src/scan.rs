@@ -44,7 +44,7 @@ pub struct Args {
     /// Boxes from another tracker (MOT CSV), in place of detection
     #[arg(long, value_name = "CSV")]
     boxes: Option<PathBuf>,
-    /// Scan from the start even what has been scanned; answers are kept
+    /// Scan again what has been scanned; answers are kept
     #[arg(long)]
     rescan: bool,
     /// The video is another copy of this film of the project, and takes over its answers

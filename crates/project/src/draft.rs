@@ -6,7 +6,7 @@ use castlist_tables::{name_key, tidy_name};
 
 use crate::answers::Placed;
 use crate::facts::{Fact, FactId};
-use crate::store::{Counter, history};
+use crate::store::{Counter, for_json, history};
 use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step};
 
 const MAX_NAME_CHARACTERS: usize = 200;
@@ -87,7 +87,11 @@ impl<'a> Draft<'a> {
         Self { project, added, removed, new_people, about, records: records.collect() }
     }
 
-    pub fn add(&mut self, fact: Fact) {
+    pub fn add(&mut self, mut fact: Fact) {
+if let Fact::Answer { at, claim } = &mut fact {
+at.time = for_json(at.time);
+if let Claim::Same(other) | Claim::Different(other) = claim { other.time = for_json(other.time); }
+}
         self.added.push(fact);
     }
 

@@ -26,6 +26,8 @@ mod scan;
 mod sheets;
 mod store;
 mod synthetic;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub use answers::LostAnswer;

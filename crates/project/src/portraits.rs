@@ -1,10 +1,11 @@
 //! Faces that the user supplies: portraits, and boxes drawn on a frame.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use castlist_tables::name_key;
 use castlist_vision::{Engine, Face, Rect, Scanner, Settings, is_photo_name};
+use rayon::prelude::*;
 
 use crate::draft::checked_name;
 use crate::facts::Fact;
@@ -53,11 +54,19 @@ impl Portraits {
         let is_picture = |path: &Path| {
             is_photo_name(path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("heic"))
         };
-        for photo in files_below(folder, is_picture) {
-            match photo.and_then(|photo| portraits.describe(folder, &photo, scanner)) {
-                Ok(portrait) => portraits.usable.push(portrait),
-                Err(error) => failures.push(error),
-            }
+        let read = files_below(folder, is_picture).into_par_iter().map(|photo| Portrait::read(folder, &photo?, scanner));
+        let mut owners: HashMap<String, String> = HashMap::new();
+        for portrait in read.collect::<Vec<_>>() {
+            let checked = portrait.and_then(|(portrait, notes)| {
+                let owner = owners.entry(portrait.fingerprint.clone()).or_insert(portrait.name.clone());
+                if name_key(owner) != name_key(&portrait.name) {
+                    return Err(Error::Contradiction(format!("{} is also the portrait of {owner}", portrait.path.display())));
+                }
+                portraits.usable.push(portrait);
+                portraits.notes.extend(notes);
+                Ok(())
+            });
+            failures.extend(checked.err());
         }
         if portraits.usable.is_empty() {
             let none = || Error::Invalid(format!("there is no photograph in {}", folder.display()));
@@ -67,22 +76,18 @@ impl Portraits {
         Ok(portraits)
     }
 
-    fn describe(&mut self, folder: &Path, photo: &Path, scanner: &Scanner) -> Result<Portrait> {
+    }
+
+impl Portrait {
+/// Also returns a note if the photograph has other faces.
+fn read(folder: &Path, photo: &Path, scanner: &Scanner) -> Result<(Self, Vec<String>)> {
         let inside: Vec<_> = photo.strip_prefix(folder).into_iter().flatten().collect();
         let name = if inside.len() > 1 { inside[0] } else { photo.file_stem().unwrap_or_default() };
         let name = checked_name(&name.to_string_lossy())
             .map_err(|error| error.after(&format!("{}: ", photo.display())))?;
-        let fingerprint = fingerprint(photo)?;
-        let twin = self.usable.iter().find(|other| other.fingerprint == fingerprint);
-        if let Some(twin) = twin.filter(|twin| name_key(&twin.name) != name_key(&name)) {
-            return Err(Error::Contradiction(format!(
-                "{} is also the portrait of {}",
-                photo.display(),
-                twin.name
-            )));
-        }
-        let face = subject(scanner, photo, &mut self.notes)?;
-        Ok(Portrait { name, path: crate::model::resolved(photo)?, fingerprint, face })
+        let mut notes = Vec::new();
+        let face = subject(scanner, photo, &mut notes)?;
+        Ok((Self { name, path: crate::model::resolved(photo)?, fingerprint: fingerprint(photo)?, face }, notes))
     }
 }
 

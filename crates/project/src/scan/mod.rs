@@ -40,7 +40,7 @@ pub struct ScanOptions {
     pub stall_seconds: Option<f64>,
     /// A folder with a photograph, or a folder of them, for each name.
     pub portraits: Option<PathBuf>,
-    /// Scan from the start, even a film that has been scanned in just this way.
+    /// Scan even a film that has been scanned in just this way.
     pub rescan: bool,
     /// The project's film of which the video is another copy, and whose answers it takes over.
     pub replaces: Option<String>,
@@ -279,15 +279,19 @@ impl Batch<'_> {
         } else {
             Scanner::new(&job.settings)?.into()
         };
-        let mut stopped_by = Ok(());
-        let scanned = job.run(&scanner, &mut |event| {
-            stopped_by = match event {
-                Event::Segment(segment) => self.save(&mut task, &segment),
-                Event::Progress(time) => {
-                    let done = before + (time - job.resume.time).max(0.0);
-                    self.tell(Report::Progress { path: &task.given, done, total: self.total })
-                }
+        let (mut stopped_by, mut reached) = (Ok(()), job.resume.time);
+let scanned = job.run(&scanner, &mut |event| {
+            let time = match &event {
+                Event::Segment(segment) => segment.end,
+                Event::Progress(time) => *time,
             };
+            reached = time.max(reached);
+            let done = before + reached - job.resume.time;
+            // Asking first keeps a decoder that the same Ctrl-C ended from passing for a damaged film.
+            stopped_by = self.tell(Report::Progress { path: &task.given, done, total: self.total });
+            if let (Event::Segment(segment), Ok(())) = (event, &stopped_by) {
+                stopped_by = self.save(&mut task, &segment);
+            }
             if stopped_by.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         self.done += task.seconds();

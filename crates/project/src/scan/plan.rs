@@ -17,7 +17,8 @@ use crate::{Error, FilmId, Result};
 #[serde(default)]
 pub(super) struct Recipe {
     layout: Option<Layout>,
-    /// The fingerprints of the right eye's file and of the table of boxes.
+    /// The fingerprints of the video, of the right eye's file and of the table of boxes.
+video: String,
     right: Option<String>,
     boxes: Option<String>,
     samples_per_second: Option<f64>,
@@ -73,7 +74,7 @@ impl Batch<'_> {
         // A layout says that the film is one file.
         let (last_right, last_layout) =
             (last.right.filter(|_| options.layout.is_none()), last.layout.filter(|_| right.is_none()));
-        let recipe = Recipe {
+        let recipe = Recipe { video: print.clone(),
             layout: options.layout.or(last_layout),
             right: right.as_deref().map(fingerprint).transpose()?.or(last_right),
             boxes: options
@@ -82,23 +83,22 @@ impl Batch<'_> {
                 .map(fingerprint)
                 .transpose()?
                 .or(last.boxes.filter(|_| !options.rescan)),
-            samples_per_second: options.samples_per_second.or(last.samples_per_second),
+            samples_per_second: options.samples_per_second.map(store::for_json).or(last.samples_per_second),
             min_face: options.min_face.or(last.min_face),
         };
 
         let (mut scan, mut resume) = (None, Resume::default());
         if let Some(film) = &stored {
             let space = self.engine()?.scanner.space();
-            let afresh = options.rescan || self.replaced.is_some();
+            
             let is_wanted = |scan: &&scans::StoredScan| {
-                !afresh
-                    && scan.space == space
+                !(options.rescan && scan.complete) && scan.space == space
                     && store::from_json::<Recipe>(&scan.recipe).is_ok_and(|its| its == recipe)
             };
             // A copy does not take the place of a file that is still there.
             let moved = film.path != path && fingerprint(&film.path).ok().as_ref() != Some(&print);
             let right_moved = right.is_some() && right != film.right_path;
-            let wanted = film.scans.iter().find(is_wanted);
+            let wanted = film.scans.iter().rfind(is_wanted);
             if let Some(done) = wanted.filter(|scan| scan.complete) {
                 if moved || right_moved || film.scans.len() > 1 {
                     let path = if moved { &path } else { &film.path };

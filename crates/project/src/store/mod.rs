@@ -97,6 +97,11 @@ pub(crate) fn compact(db: &Connection) -> Result<()> {
     }
 }
 
+/// Rounds to six decimals, which JSON gives back to the last bit.
+pub(crate) fn for_json(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6
+}
+
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))
 }

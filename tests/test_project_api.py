@@ -1,0 +1,117 @@
+"""`castlist.Project`, and the examples of docs/python.md."""
+
+import doctest
+import io
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from castlist import Project, errors
+from projects import click, exported_faces, remux
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def test_the_documented_examples_run(demo, tmp_path, monkeypatch):
+    shutil.copy(demo.flat, tmp_path / "film.mp4")
+    shutil.copytree(demo.portraits, tmp_path / "portraits")
+    monkeypatch.chdir(tmp_path)
+    text = (DOCS / "python.md").read_text(encoding="utf-8").replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert result.attempted > 10 and result.failed == 0
+
+
+def test_tables_equal_the_command_lines(castlist, named):
+    printed = pd.read_csv(io.StringIO(exported_faces(castlist, named)))
+    table = pd.DataFrame(Project(named).faces())
+    assert list(table) == list(printed) and len(table) > 300
+    assert list(table["name"].fillna("")) == list(printed["name"].fillna(""))
+    numbers = ["frame", "time", "track", "x", "y", "width", "height"]
+    pd.testing.assert_frame_equal(table[numbers], printed[numbers], atol=1e-4)
+
+
+def test_a_project_sees_what_others_write_and_can_be_pickled(castlist, scanned):
+    project = Project(scanned)
+    castlist("label", "--time", 1, "--name", "Ada", "--project", scanned)
+    project.answer("Bruno", "0:02")
+    assert pickle.loads(pickle.dumps(project)).answers()["name"] == ["Ada", "Bruno"]
+
+
+def test_every_edit_can_be_made_and_undone(demo, named, tmp_path):
+    (tmp_path / "cast.txt").write_text("Eve\nFrank\n")
+    with Project(named) as project:
+        before = project.tracks()
+        project.same(click(demo, "Stranger 1"), click(demo, "Stranger 2"))
+        project.different((1, *click(demo, "Ada")), (demo.film, *click(demo, "Ada", 1)))
+        project.reject("Dev", *click(demo, "Dev"))
+        project.ignore(*click(demo, "Bruno"))
+        project.split(1.0)
+        project.describe("Ada", identifier="Q7259")
+        project.import_cast(tmp_path / "cast.txt")
+        project.merge("Chloé", "Eve")
+        project.method = "lgc:k=3"
+        assert project.label({"time": [6.2, 6.3], "name": ["=Eve", None], "x": [float("nan"), pd.NA]}) == 1
+        assert "=Eve" in project.cast()["name"] and "Q7259" in project.cast()["identifier"]
+        assert all(project.undo() for _ in range(10))
+        assert project.tracks() == before
+    with pytest.raises(errors.InputError, match="closed"):
+        project.cast()
+
+
+def test_errors_are_specific(demo, named, tmp_path):
+    project = Project(named)
+    (tmp_path / "notes.mp4").write_text("not a film, nor a project")
+    cases = [
+        (errors.NoFaceError, lambda: project.answer("Ada", 7.3)),
+        (errors.ContradictionError, lambda: project.label({"time": [1, 1], "name": ["A", "B"]})),
+        (errors.NameTakenError, lambda: project.rename("Ada", "bruno")),
+        (errors.NotFoundError, lambda: project.forget_person("Nobody")),
+        (errors.InputError, lambda: project.answer("Ada", float("nan"))),
+        (errors.InputError, lambda: project.export(tmp_path / "x", "no such format")),
+        (errors.InputError, lambda: project.scan(demo.flat, stereo="round")),
+        (errors.InputError, lambda: project.label([1, 2])),
+        (errors.VideoError, lambda: project.scan(tmp_path / "notes.mp4")),
+        (errors.ModelError, lambda: project.scan(demo.flat, models=tmp_path)),
+        (errors.ProjectError, lambda: Project(tmp_path / "notes.mp4")),
+        (FileNotFoundError, lambda: project.scan([tmp_path / "absent.mp4"])),
+        (FileNotFoundError, lambda: Project(tmp_path / "absent", create=False)),
+    ]
+    for kind, call in cases:
+        with pytest.raises(kind) as raised:
+            call()
+        assert isinstance(raised.value, errors.CastlistError) and "\n" not in str(raised.value)
+    assert project.scan([tmp_path / "notes.mp4", demo.film], keep_going=True)["status"] == ["failed", "known"]
+
+
+def test_a_scan_lets_other_threads_run_stops_at_ctrl_c_and_resumes(demo, tmp_path):
+    project, film = Project(tmp_path / "p.castlist"), remux(demo.flat, tmp_path / "long.mp4", loops=5)
+
+    def press_once_something_is_saved():
+        while not project.films()["number"]:
+            pass
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=press_once_something_is_saved, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        project.scan(film)
+    assert project.films()["complete"] == [False]
+    told = []
+    with pytest.warns(errors.CastlistWarning, match="going on from"):
+        project.scan(film, progress=lambda done, total: told.append(done / total))
+    assert project.films()["complete"] == [True] and told == sorted(told) and told[-1] > 0.8
+
+
+def test_the_command_finds_its_runtime_without_importing_it(castlist, demo, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DYLIB_PATH", raising=False)
+    arguments = ["scan", demo.flat, "--project", tmp_path / "p.castlist", "--runtime", "onnx"]
+    command = [sys.executable, "-X", "importtime", "-m", "castlist", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not any(heavy in done.stderr for heavy in ("numpy", "onnxruntime", "sklearn", "distributed"))
