@@ -67,7 +67,7 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
 }
 
 /// Tells of all that makes the names less than they seem.
-fn warn(project: &Project) -> Result<()> {
+pub fn warn(project: &Project) -> Result<()> {
     project.names()?.notes.iter().for_each(remark);
     let unfinished: Vec<_> = project.films().iter().filter(|film| !film.complete).collect();
     if let Some(film) = unfinished.first() {

@@ -22,8 +22,8 @@ impl Args {
         };
         say_done(project.set_method(&method)?)?;
         if !method.is_auto() {
-remark("only auto leaves strangers unknown: this method names every face that a label reaches");
-}
-crate::cast::print(&project)
+            remark("only auto leaves strangers unknown: this method names every face that a label reaches");
+        }
+        crate::cast::print(&project)
     }
 }

@@ -206,7 +206,9 @@ impl Args {
                 crate::label::apply(&mut project, labels, false)
                     .context("the scan is saved, but no label")?;
             }
-            if !project.tracks().is_empty() {
+            if project.tracks().is_empty() {
+                crate::cast::warn(&project)?;
+            } else {
                 crate::cast::print(&project)?;
             }
             scanned.advice.into_iter().for_each(remark);

@@ -88,10 +88,12 @@ impl<'a> Draft<'a> {
     }
 
     pub fn add(&mut self, mut fact: Fact) {
-if let Fact::Answer { at, claim } = &mut fact {
-at.time = for_json(at.time);
-if let Claim::Same(other) | Claim::Different(other) = claim { other.time = for_json(other.time); }
-}
+        if let Fact::Answer { at, claim } = &mut fact {
+            at.time = for_json(at.time);
+            if let Claim::Same(other) | Claim::Different(other) = claim {
+                other.time = for_json(other.time);
+            }
+        }
         self.added.push(fact);
     }
 

@@ -54,13 +54,18 @@ impl Portraits {
         let is_picture = |path: &Path| {
             is_photo_name(path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("heic"))
         };
-        let read = files_below(folder, is_picture).into_par_iter().map(|photo| Portrait::read(folder, &photo?, scanner));
+        let read = files_below(folder, is_picture)
+            .into_par_iter()
+            .map(|photo| Portrait::read(folder, &photo?, scanner));
         let mut owners: HashMap<String, String> = HashMap::new();
         for portrait in read.collect::<Vec<_>>() {
             let checked = portrait.and_then(|(portrait, notes)| {
                 let owner = owners.entry(portrait.fingerprint.clone()).or_insert(portrait.name.clone());
                 if name_key(owner) != name_key(&portrait.name) {
-                    return Err(Error::Contradiction(format!("{} is also the portrait of {owner}", portrait.path.display())));
+                    return Err(Error::Contradiction(format!(
+                        "{} is also the portrait of {owner}",
+                        portrait.path.display()
+                    )));
                 }
                 portraits.usable.push(portrait);
                 portraits.notes.extend(notes);
@@ -75,19 +80,21 @@ impl Portraits {
         portraits.notes.extend(failures.iter().map(|error| format!("{error}; it was left out")));
         Ok(portraits)
     }
-
-    }
+}
 
 impl Portrait {
-/// Also returns a note if the photograph has other faces.
-fn read(folder: &Path, photo: &Path, scanner: &Scanner) -> Result<(Self, Vec<String>)> {
+    /// Also returns a note if the photograph has other faces.
+    fn read(folder: &Path, photo: &Path, scanner: &Scanner) -> Result<(Self, Vec<String>)> {
         let inside: Vec<_> = photo.strip_prefix(folder).into_iter().flatten().collect();
         let name = if inside.len() > 1 { inside[0] } else { photo.file_stem().unwrap_or_default() };
         let name = checked_name(&name.to_string_lossy())
             .map_err(|error| error.after(&format!("{}: ", photo.display())))?;
         let mut notes = Vec::new();
         let face = subject(scanner, photo, &mut notes)?;
-        Ok((Self { name, path: crate::model::resolved(photo)?, fingerprint: fingerprint(photo)?, face }, notes))
+        Ok((
+            Self { name, path: crate::model::resolved(photo)?, fingerprint: fingerprint(photo)?, face },
+            notes,
+        ))
     }
 }
 

@@ -280,7 +280,7 @@ impl Batch<'_> {
             Scanner::new(&job.settings)?.into()
         };
         let (mut stopped_by, mut reached) = (Ok(()), job.resume.time);
-let scanned = job.run(&scanner, &mut |event| {
+        let scanned = job.run(&scanner, &mut |event| {
             let time = match &event {
                 Event::Segment(segment) => segment.end,
                 Event::Progress(time) => *time,

@@ -18,7 +18,7 @@ use crate::{Error, FilmId, Result};
 pub(super) struct Recipe {
     layout: Option<Layout>,
     /// The fingerprints of the video, of the right eye's file and of the table of boxes.
-video: String,
+    video: String,
     right: Option<String>,
     boxes: Option<String>,
     samples_per_second: Option<f64>,
@@ -74,7 +74,8 @@ impl Batch<'_> {
         // A layout says that the film is one file.
         let (last_right, last_layout) =
             (last.right.filter(|_| options.layout.is_none()), last.layout.filter(|_| right.is_none()));
-        let recipe = Recipe { video: print.clone(),
+        let recipe = Recipe {
+            video: print.clone(),
             layout: options.layout.or(last_layout),
             right: right.as_deref().map(fingerprint).transpose()?.or(last_right),
             boxes: options
@@ -90,9 +91,10 @@ impl Batch<'_> {
         let (mut scan, mut resume) = (None, Resume::default());
         if let Some(film) = &stored {
             let space = self.engine()?.scanner.space();
-            
+
             let is_wanted = |scan: &&scans::StoredScan| {
-                !(options.rescan && scan.complete) && scan.space == space
+                !(options.rescan && scan.complete)
+                    && scan.space == space
                     && store::from_json::<Recipe>(&scan.recipe).is_ok_and(|its| its == recipe)
             };
             // A copy does not take the place of a file that is still there.
