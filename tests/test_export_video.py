@@ -1,6 +1,10 @@
 """The film with names drawn in, and a person's cut, compared frame by frame with the film."""
 
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -117,3 +121,15 @@ def test_a_missing_film_or_ffmpeg_is_named(castlist, demo, tmp_path):
     film.unlink()
     assert "film.mp4 is gone" in castlist.fails(*export)
     assert list(tmp_path.iterdir()) == [project]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+def test_ctrl_c_leaves_nothing_behind(awkward, tmp_path):
+    command = [awkward.castlist.path, "export", "--project", awkward.project, "--format", "cut", "--gap", "0"]
+    people = [option for name in NAMES.values() for option in ("--person", name)]
+    with subprocess.Popen([*command, *people], cwd=tmp_path, stderr=subprocess.PIPE, text=True) as export:
+        while export.poll() is None and not list(tmp_path.glob(".*/0.mov")):
+            time.sleep(0.002)
+        export.send_signal(signal.SIGINT)
+        assert "stopped" in export.stderr.read()
+    assert (export.returncode, list(tmp_path.iterdir())) == (1, [])

@@ -192,8 +192,12 @@ def scans() -> Iterator[Case]:
     yield Case("scan/classic/command", partial(scan, CASTLIST, PLAIN, "--engine classic"), decoding(PLAIN))
     yield Case("scan/classic/python", partial(from_python, "engine='classic'"), decoding(PLAIN))
     no_dask = "" if importlib.util.find_spec("distributed") else "needs the dask extra"
-    cluster = partial(scan, CASTLIST, PLAIN, "--engine neural --cluster local")
-    yield Case("scan/cluster/command", cluster, decoding(PLAIN), no_dask)
+    yield Case(
+        "scan/cluster/python",
+        partial(from_python, "engine='neural', cluster='local'"),
+        decoding(PLAIN),
+        no_dask,
+    )
     built = Path(BENCHMARKS).parent / "target" / "release" / "castlist"
     tract = shutil.which(os.environ.get("CASTLIST_TRACT") or built)
     no_tract = "" if tract else "needs `cargo build --release -p castlist`, or CASTLIST_TRACT"

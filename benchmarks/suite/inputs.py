@@ -141,5 +141,15 @@ class Inputs:
     def scanned(self, footage: Footage) -> Path:
         path = self.folder / f"{footage.name}.castlist"
         if not path.exists():
-            run(CASTLIST, "scan", self.film(footage), "--project", path, "--portraits", self.portraits())
+            run(
+                CASTLIST,
+                "scan",
+                self.film(footage),
+                "--project",
+                path,
+                "--engine",
+                "neural",
+                "--portraits",
+                self.portraits(),
+            )
         return path

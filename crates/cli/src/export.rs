@@ -2,11 +2,11 @@
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use castlist_export::{Format, Options};
-use castlist_project::Bridging;
+use castlist_export::{Exported, Format, Options};
+use castlist_project::{Bridging, Project};
 use castlist_tables::Timecode;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -89,17 +89,27 @@ impl Args {
             None => castlist_export::file_name(&project, format, &options)?.into(),
         };
 
-        let bar = if format.needs_video() { ProgressBar::new(1000) } else { ProgressBar::hidden() };
-        bar.set_style(ProgressStyle::with_template("Rendering {wide_bar} {percent}%, {eta} left")?);
-        let exported =
-            castlist_export::export_with_progress(&project, format, &options, &output, &mut |share| {
-                bar.set_position((share * 1e3) as u64);
-                ControlFlow::Continue(())
-            });
-        bar.finish_and_clear();
-        let exported = exported?;
+        let exported = match format.needs_video() {
+            true => render(&project, format, &options, &output)?,
+            false => castlist_export::export(&project, format, &options, &output)?,
+        };
         exported.warnings.iter().for_each(remark);
         exported.paths.iter().for_each(|path| remark(format!("wrote {}", path.display())));
         Ok(())
     }
+}
+
+/// Shows progress, and on Ctrl-C stops in good order, since an unfinished video may be gigabytes.
+fn render(project: &Project, format: Format, options: &Options, output: &Path) -> anyhow::Result<Exported> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let interrupt = runtime.spawn(tokio::signal::ctrl_c());
+    let bar = ProgressBar::new(1000);
+    bar.set_style(ProgressStyle::with_template("Rendering {wide_bar} {percent}%, {eta} left")?);
+    let exported = castlist_export::export_with_progress(project, format, options, output, &mut |share| {
+        bar.set_position((share * 1e3) as u64);
+        if interrupt.is_finished() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    bar.finish_and_clear();
+    Ok(exported
+        .map_err(|error| if interrupt.is_finished() { castlist_export::Error::Stopped } else { error })?)
 }

@@ -55,10 +55,12 @@ impl Draft {
 /// Gives `write` a buffered writer, and replaces `path` only if all went well.
 /// A pipe or a device, which cannot be replaced, is written directly.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let is_stream = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
+    // These stand for whatever the shell has opened, which may be a file that it appends to.
+    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
     let draft = if is_stream { None } else { Some(Draft::new(path)?) };
     File::options()
-        .write(true)
+        .append(true)
         .open(draft.as_ref().map_or(path, Draft::path))
         .and_then(|file| {
             let mut buffered = BufWriter::with_capacity(1 << 16, file);

@@ -13,7 +13,7 @@ use std::process::Command;
 use castlist_project::Appearance;
 use castlist_tables::Draft;
 use castlist_vision::ffmpeg::{self, Running};
-use castlist_vision::{Eye, Film, Settings};
+use castlist_vision::{Eye, Film};
 use tempfile::TempDir;
 
 use crate::selection::{FilmView, Selection};
@@ -23,6 +23,8 @@ const PICTURE: &str = "-c:v h264 -preset veryfast -crf 20 -pix_fmt yuv420p";
 const SOUND: &str = "-c:a aac -b:a 192k";
 /// Without an index a seek may land anywhere between key frames, so decoding starts this much earlier.
 const RUN_UP_SECONDS: f64 = 12.0;
+/// FFmpeg is silent while it moves a long film's index to the front of the file.
+const STALL_SECONDS: f64 = 900.0;
 
 struct Render<'a> {
     output: &'a Path,
@@ -51,7 +53,7 @@ impl<'a> Render<'a> {
 
     /// Tells `progress` the seconds that are written.
     fn run(&self, command: &mut Command, progress: Progress) -> Result<()> {
-        let mut running = Running::start(command, self.output, Settings::default().stall_seconds)?;
+        let mut running = Running::start(command, self.output, STALL_SECONDS)?;
         for line in BufReader::new(&mut running).lines() {
             let written = line?.strip_prefix("out_time_us=").map(|time| time.parse().unwrap_or(0.0_f64));
             if written.is_some_and(|time| progress(time.max(0.0) / 1e6).is_break()) {
