@@ -1,7 +1,9 @@
 """`castlist scan`: batches, portraits, boxes from another tracker, and input that it must refuse."""
 
+import os
 import shutil
 import socket
+import sys
 
 import pytest
 from PIL import Image
@@ -172,3 +174,26 @@ def test_boxes_from_another_tracker_stand_in_for_detection(castlist, demo, proje
     for bad, cause in [([(1, -1, 5, 5, 40, 40)], "detections"), ([(1, 1, 0.2, 0.2, 0.1, 0.1)], "pixels")]:
         write_table(boxes, None, bad)
         assert cause in castlist.fails("scan", demo.film, "--project", project, "--boxes", boxes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems insist on Unicode names")
+def test_names_that_are_not_unicode(castlist, demo, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    shutil.copy(demo.flat, folder / os.fsdecode(b"\xe9t\xe9\n.mp4"))
+    castlist("scan", folder, "--project", folder / "p.castlist", "--portraits", demo.portraits)
+    [film] = listed(castlist, "films", folder / "p.castlist")
+    assert film["found"] and film["tracks"] > 0
+
+
+def test_two_files_are_one_film_and_stay_so(castlist, demo, project, tmp_path):
+    (tmp_path / "eyes").mkdir()
+    left = shutil.copy(demo.flat, tmp_path / "eyes" / "left.mp4")
+    right = remux(
+        demo.film, tmp_path / "eyes" / "right.mp4", "-c:v", "mpeg4", "-q:v", "2", "-vf", "crop=iw/2:ih:iw/2:0"
+    )
+    castlist("scan", left, "--right", right, "--project", project)
+    printed = castlist("scan", tmp_path / "eyes", "--project", project).stdout
+    assert "scanned already" in printed and "right eye" in printed
+    castlist("scan", left, "--project", project, "--samples-per-second", 2)
+    assert [film["layout"] for film in listed(castlist, "films", project)] == ["two files"]

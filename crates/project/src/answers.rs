@@ -71,9 +71,16 @@ fn piece(track: &Track, frames: &Frames, first: u32, last: u32) -> Track {
     }
 }
 
-fn drawn_track(sample: i64, at: Anchor, frames: &Frames) -> Track {
+fn drawn_track(sample: i64, at: Anchor, frames: &Frames, scanned: &Timeline) -> Track {
     let frame = frames.frame_at(at.time);
-    let (first, last) = frames.around(frame, DRAWN_SECONDS).into_inner();
+    let (mut first, mut last) = frames.around(frame, DRAWN_SECONDS).into_inner();
+    // It fills a gap in a track without running into it, which would make them two people.
+    for near in scanned.during(at.film, first..=last).map(|index| &scanned.tracks[index]) {
+        if near.rect_at(frame).overlap(at.rect) > 0.0 {
+            first = if near.last < frame { first.max(near.last + 1) } else { first };
+            last = if near.first > frame { last.min(near.first - 1) } else { last };
+        }
+    }
     Track {
         id: TrackId::drawn(sample),
         film: at.film,
@@ -108,7 +115,7 @@ impl Project {
             match (claim, self.meet(&self.scanned, at)?.filter(|hit| hit.frame == frame)) {
                 (Claim::Split, Some(hit)) => splits.entry(hit.track).or_default().push(frame),
                 (Claim::Drawn(sample), None) if at.time < frames.end => {
-                    tracks.push(drawn_track(sample, at, frames))
+                    tracks.push(drawn_track(sample, at, frames, &self.scanned))
                 }
                 _ => {}
             }

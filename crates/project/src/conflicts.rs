@@ -47,12 +47,9 @@ impl Project {
         conflicts.extend(joined.map(|(track, people)| Conflict::TwoNames { track, people }));
         for (first, second) in self.timeline.together() {
             let (one, two) = (&self.tracks()[first], &self.tracks()[second]);
-            // A drawn box is held for a while, and may run into the track that takes over from it.
-            let held = one.is_drawn() || two.is_drawn();
             let frame = two.first.midpoint(one.last.min(two.last));
             if let Some(person) = person(first).filter(|&id| person(second) == Some(id))
                 && !linked.contains(&[first, second])
-                && !(held && one.rect_at(frame).overlap(two.rect_at(frame)) > 0.0)
             {
                 conflicts.push(Conflict::Twice { person, tracks: [first, second], frame });
             }

@@ -24,7 +24,7 @@ pub struct EngineOptions {
 }
 
 /// The engine of the project's last scan.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct Remembered {
     engine: Engine,
     features: FeatureKind,
@@ -77,11 +77,8 @@ impl EngineOptions {
 pub(crate) fn remember(db: &Connection, settings: &Settings) -> Result<()> {
     let unicode = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string().into());
     let (models, embedder) = (unicode(&settings.models), unicode(&settings.embedder));
-    store::set_setting(
-        db,
-        KEY,
-        &Remembered { engine: settings.engine, features: settings.feature_kind(), models, embedder },
-    )
+    let now = Remembered { engine: settings.engine, features: settings.feature_kind(), models, embedder };
+    if store::setting(db, KEY)?.as_ref() == Some(&now) { Ok(()) } else { store::set_setting(db, KEY, &now) }
 }
 
 impl Project {

@@ -10,8 +10,8 @@ use crate::{Anchor, FilmId, Frames, Track};
 const REACH_SECONDS: f64 = 0.5;
 /// How far from a box's centre a point still meets it; 1 is the box's edge.
 const REACH_BOXES: f32 = 1.3;
-/// Detectors draw boxes of different sizes round one face, but not this different.
-const SIZE_RATIO: f32 = 2.5;
+/// Two detectors' boxes round one face overlap at least this much, and those of neighbours less.
+const MIN_OVERLAP: f32 = 0.3;
 
 /// Tracks by film and first frame.
 #[derive(Clone, Default)]
@@ -58,7 +58,17 @@ impl Timeline {
     pub fn together(&self) -> impl Iterator<Item = (usize, usize)> {
         self.tracks.iter().enumerate().flat_map(|(index, track)| {
             let later = self.tracks[index + 1..].iter().take_while(|other| track.overlaps(other));
-            (index + 1..).zip(later).map(move |(other, _)| (index, other))
+            // A drawn box is held for a while, and may run into another one round the same face.
+            let held = move |other: &Track| {
+                track.is_drawn()
+                    && other.is_drawn()
+                    && track.rect_at(0).overlap(other.rect_at(0)) > 0.0
+                    && track.best_frame() != other.best_frame()
+            };
+            (index + 1..)
+                .zip(later)
+                .filter(move |(_, other)| !held(other))
+                .map(move |(other, _)| (index, other))
         })
     }
 
@@ -95,8 +105,7 @@ impl Timeline {
         if anchor.time > frames.end + REACH_SECONDS {
             return None;
         }
-        let alike =
-            |rect: Rect| (1.0 / SIZE_RATIO..=SIZE_RATIO).contains(&(rect.height / anchor.rect.height));
+        let alike = |rect: Rect| rect.overlap(anchor.rect) >= MIN_OVERLAP;
         self.at_point(anchor.film, frames, frames.frame_at(anchor.time), anchor.rect.centre(), alike)
     }
 }

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use castlist_vision::{Error as VisionError, Event, Layout, Scanner, Segment, Settings};
+use castlist_vision::{Engine, Error as VisionError, Event, Layout, Scanner, Segment, Settings};
 use rusqlite::Connection;
 
 use self::job::Harvest;
@@ -46,7 +46,7 @@ pub struct ScanOptions {
     pub replaces: Option<String>,
 }
 
-const ADVICE: &str = "the classic engine was used, which finds and tells apart far fewer faces: with a connection \
+const ADVICE: &str = "this project has the classic engine, which finds and tells apart far fewer faces: with a connection \
     to Hugging Face, or with --models DIR, scan again with --engine neural; every answer is kept";
 
 type Observer<'a> = dyn FnMut(Report) -> ControlFlow<()> + 'a;
@@ -141,6 +141,11 @@ pub fn scan<'a>(
         batch.conclude(copy.given, status)?;
     }
     let succeeded = batch.any_succeeded();
+    // An engine that was asked for holds from now on, even if every film had it already.
+    if succeeded && options.engine != EngineOptions::default() {
+        let settings = batch.engine()?.settings.clone();
+        batch.write(|db, _| engine::remember(db, &settings))?;
+    }
     if let (Some(engine), Some(db), true) = (&batch.engine, &batch.db, succeeded)
         && (portraits.is_some() || store::samples::any_undescribed(db, &engine.scanner.space())?)
     {
@@ -149,7 +154,8 @@ pub fn scan<'a>(
         portraits.map(|portraits| project.store_portraits(&portraits)).transpose()?;
         notes.iter().try_for_each(|note| batch.tell(Report::Note(note)))?;
     }
-    let advice = batch.engine.and_then(|engine| engine.fallback).filter(|_| succeeded).map(|_| ADVICE);
+    let classic = batch.engine.is_some_and(|engine| engine.settings.engine == Engine::Classic);
+    let advice = (succeeded && classic && options.engine.engine != Some(Engine::Classic)).then_some(ADVICE);
     Ok(Scanned { outcomes: batch.outcomes, advice })
 }
 

@@ -44,7 +44,7 @@ pub enum Report<'a> {
 #[derive(Debug, Default)]
 pub struct Scanned {
     pub outcomes: Vec<Outcome>,
-    /// Set when the classic engine stood in for the neural one: how to get the better engine.
+    /// Set when the classic engine was used without being asked for: how to get the better engine.
     pub advice: Option<&'static str>,
 }
 

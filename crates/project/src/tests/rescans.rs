@@ -92,3 +92,20 @@ fn two_names_on_a_track_that_a_rescan_joined_are_a_conflict() {
     it.apply(Edit::SplitTrack { track: it.ids(&[0])[0], frame: second.first });
     assert_eq!(it.project.conflicts().unwrap(), []);
 }
+
+#[test]
+fn a_box_drawn_where_a_track_broke_off_is_not_a_second_person() {
+    let mut it = Fixture::new();
+    let mut tracks = it.project.tracks().to_vec();
+    let (frame, whole) = (tracks[0].last, tracks.clone());
+    tracks[0].last -= 3;
+    it.rescan(&tracks, true);
+    let time = it.project.frames(FilmId(1)).unwrap().time(frame);
+    it.project.draw(FilmId(1), time, tracks[0].rect_at(frame), Some("Ada")).unwrap();
+    let drawn = it.project.tracks().iter().find(|track| track.is_drawn()).unwrap();
+    assert_eq!((drawn.first, drawn.last), (frame - 2, frame));
+
+    it.rescan(&whole, true);
+    assert_eq!(it.project.tracks().len(), 200);
+    assert_eq!(it.who(0), Who::Person(it.project.person_named("Ada").unwrap().id));
+}
