@@ -142,6 +142,7 @@ def test_names_stay_text_in_every_view_and_in_exports(review, scanned, demo):
 
 def test_a_skipped_question_stays_skipped_after_a_restart(review, scanned):
     page, server = review(scanned)
+    expect(page.locator(".faces:not(.small) img").nth(2)).to_be_visible()
     skipped = []
     for _ in range(3):
         skipped.append(page.get_by_alt_text("The face in question").first.get_attribute("src"))

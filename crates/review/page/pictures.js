@@ -100,6 +100,21 @@ export async function swapIn(picture, address) {
   return loaded;
 }
 
+/**
+ * Adds faces from the film to a strip, for a track of which the scan kept few.
+ * @param {HTMLElement} strip
+ * @param {Setting} track
+ */
+export async function addCloseUps(strip, { id, start, end, faces }) {
+  await new Promise((resolve) => setTimeout(resolve, LINGER_MILLISECONDS));
+  for (const share of [0.15, 0.85].slice(Math.max(0, faces.length - 1))) {
+    const picture = h("img", { class: "face", alt: "" });
+    if (!strip.isConnected || !(await swapIn(picture, `close-up/${id}/${start + share * (end - start)}`)))
+      return;
+    strip.append(picture);
+  }
+}
+
 /** A link to a moment in the player. @param {number} film @param {number} time */
 export function whereIs(film, time) {
   const name = state.films.length > 1 ? `${filmWith(film)?.name}, ` : "";

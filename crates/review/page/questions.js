@@ -4,10 +4,8 @@ import { askName } from "./dialog.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count, length, percent } from "./format.js";
 import { nameField } from "./name-field.js";
-import { avatar, face, setting, stillAddress, whereIs } from "./pictures.js";
+import { addCloseUps, avatar, face, setting, stillAddress, whereIs } from "./pictures.js";
 import { edit, namedShare, personWith, state } from "./store.js";
-
-/** @import { Child } from "./dom.js" */
 
 const FACES_SHOWN = 4;
 const CAST_SHOWN = 16;
@@ -20,14 +18,17 @@ function facesOf(track) {
   return track.faces.slice(0, FACES_SHOWN).map((_, index) => face(track.id, index, "The face in question"));
 }
 
-/** @param {Child} caption @param {HTMLElement[]} faces */
-function strip(caption, faces, className = "faces") {
-  return h(
-    "figure",
-    {},
-    h("div", { class: className }, ...faces),
-    h("figcaption", { class: "quiet" }, caption),
-  );
+/** @param {Setting} track */
+function strip(track) {
+  const element = h("div", { class: "faces" }, ...facesOf(track));
+  addCloseUps(element, track);
+  return element;
+}
+
+/** @param {string} caption @param {number[]} tracks */
+function forComparison(caption, tracks) {
+  const faces = h("div", { class: "faces small" }, ...tracks.map((id) => face(id)));
+  return h("figure", {}, faces, h("figcaption", { class: "quiet" }, caption));
 }
 
 /** @param {Setting} track */
@@ -102,16 +103,13 @@ export function questionsView() {
     );
     const worth = h("p", { class: "quiet" }, `Settles about ${length(seconds)} of screen time`);
     const heading = h("header", {}, title, worth);
-    const alikeFaces = alike.map((id) => face(id));
     view.keys = { s: skip, i: ignore };
     pick = other ? null : name;
 
     if (other) {
       const pair = [track.id, other.id];
       const choices = yesOrNo({ kind: "same", tracks: pair }, { kind: "different", tracks: pair });
-      const sides = [track, other].map((one) =>
-        h("div", { class: "stack" }, strip("", facesOf(one)), inFrame(one)),
-      );
+      const sides = [track, other].map((one) => h("div", { class: "stack" }, strip(one), inFrame(one)));
       const top = h(
         "div",
         { class: "row across" },
@@ -123,7 +121,7 @@ export function questionsView() {
       return title.focus({ preventScroll: true });
     }
 
-    const side = h("div", { class: "stack" }, heading, strip("", facesOf(track)));
+    const side = h("div", { class: "stack" }, heading, strip(track));
     fill(card, h("div", { class: "panel question" }, inFrame(track), side));
     if (person) {
       const choices = yesOrNo(
@@ -131,12 +129,12 @@ export function questionsView() {
         { kind: "reject", tracks, person: person.id },
       );
       view.keys.o = async () => {
-        const text = await askName("Who is this?", { above: strip("", facesOf(track)), except: person.id });
+        const text = await askName("Who is this?", { above: strip(track), except: person.id });
         if (text) name(text);
       };
       side.append(h("div", { class: "row" }, ...choices, button("Someone else", view.keys.o, { key: "O" })));
       side.append(h("div", { class: "row" }, ...passes));
-      if (alike.length > 0) side.append(strip(`${person.name} elsewhere`, alikeFaces, "faces small"));
+      if (alike.length > 0) side.append(forComparison(`${person.name} elsewhere`, alike));
       return title.focus({ preventScroll: true });
     }
 
@@ -146,7 +144,7 @@ export function questionsView() {
       field.element,
       h("div", { class: "row" }, button("Name", submit, { key: "Enter", primary: true }), ...passes),
     );
-    if (alike.length > 0) side.append(strip("Probably the same person", alikeFaces, "faces small"));
+    if (alike.length > 0) side.append(forComparison("Probably the same person", alike));
     field.input.setAttribute("aria-description", "Who is this?");
     field.input.focus({ preventScroll: true });
   }

@@ -21,8 +21,8 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 use crate::error::{Error, Result};
-use crate::media::body;
 use crate::session::Session;
+use crate::video::body;
 
 /// How long a request for the result waits before it reports progress instead.
 const PATIENCE: Duration = Duration::from_millis(300);

@@ -9,12 +9,13 @@ mod error;
 mod exports;
 mod guard;
 mod lists;
-mod media;
 mod overview;
 mod page;
+mod pictures;
 mod server;
 mod session;
 mod shapes;
+mod video;
 
 pub use error::Error;
 pub use server::Server;

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use castlist_project::{FilmId, PersonId, TrackId, Who};
+use castlist_project::{Bridging, FilmId, PersonId, TrackId, Who};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::media::Source;
 use crate::session::Session;
 use crate::shapes::{Setting, Sighting, Summary, WithPath};
+use crate::video::Source;
 
 #[derive(Deserialize)]
 pub struct Name {
@@ -118,13 +118,11 @@ pub async fn track(
         .await
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Lane {
     person: Option<PersonId>,
     seconds: f64,
     spans: Vec<(f64, f64, TrackId)>,
-    #[serde(skip)]
-    counted_to: f64,
 }
 
 #[derive(Serialize)]
@@ -138,15 +136,21 @@ pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Res
     session
         .with(move |project| {
             let verdicts = &project.names()?.verdicts;
-            let mut lanes: HashMap<_, Lane> = HashMap::new();
+            let mut owned: HashMap<_, Vec<usize>> = HashMap::new();
             for index in project.tracks_of(id).filter(|&index| verdicts[index].who != Who::Ignored) {
-                let (track, person) = (&project.tracks()[index], verdicts[index].who.person());
-                let lane = lanes.entry(person).or_insert_with(|| Lane { person, ..Lane::default() });
-                lane.seconds += (track.end - track.start.max(lane.counted_to)).max(0.0);
-                lane.counted_to = lane.counted_to.max(track.end);
-                lane.spans.push((track.start, track.end, track.id));
+                owned.entry(verdicts[index].who.person()).or_default().push(index);
             }
-            let mut lanes = Vec::from_iter(lanes.into_values());
+            let mut lanes = Vec::new();
+            for (person, own) in owned {
+                let on_screen = Bridging { gap: 0.0, min_length: 0.0 }.join(project.tracks(), &own)?;
+                let spans =
+                    own.iter().map(|&index| &project.tracks()[index]).map(|one| (one.start, one.end, one.id));
+                lanes.push(Lane {
+                    person,
+                    seconds: on_screen.iter().map(|span| span.seconds).sum(),
+                    spans: spans.collect(),
+                });
+            }
             lanes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.person.cmp(&b.person)));
             lanes.sort_by_key(|lane| lane.person.is_none());
             Ok(Json(Timeline { source: Source::of(&project.film(id)?.film), lanes }))

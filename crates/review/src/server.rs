@@ -13,7 +13,7 @@ use castlist_project::Project;
 use crate::error::{Error, Result};
 use crate::guard::{Token, guard};
 use crate::session::Session;
-use crate::{changes, conflicts, exports, lists, media, overview, page};
+use crate::{changes, conflicts, exports, lists, overview, page, pictures, video};
 
 /// Enough to select every track of a million-track archive.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
@@ -75,11 +75,12 @@ fn routes(session: Session, token: Token) -> Router {
         .route("/api/cast", post(changes::import_cast))
         .route("/api/undo", post(changes::undo))
         .route("/api/redo", post(changes::redo))
-        .route("/face/{track}/{face}", get(media::face))
-        .route("/still/{track}", get(media::still))
-        .route("/film/{id}/frame", get(media::frame))
-        .route("/film/{id}/file", get(media::file))
-        .route("/film/{id}/stream", get(media::stream))
+        .route("/face/{track}/{face}", get(pictures::face))
+        .route("/close-up/{track}/{time}", get(pictures::close_up))
+        .route("/still/{track}", get(pictures::still))
+        .route("/film/{id}/frame", get(pictures::frame))
+        .route("/film/{id}/file", get(video::file))
+        .route("/film/{id}/stream", get(video::stream))
         .merge(exports::routes());
     let home = format!("/{}/", token.as_str());
     let to_home = Redirect::temporary(&home);

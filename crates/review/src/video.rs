@@ -1,4 +1,4 @@
-//! Pictures and video for the page.
+//! The film for the player: its own file, or a stream from FFmpeg.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -8,15 +8,14 @@ use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use castlist_project::{FilmId, ScannedFilm, TrackId};
-use castlist_vision::{Eye, Film, Rate, Rect, ffmpeg};
+use castlist_project::{FilmId, ScannedFilm};
+use castlist_vision::{Eye, Film, Rate, ffmpeg};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::session::Session;
 
-const MAX_WIDTH: u32 = 1280;
+pub const MAX_WIDTH: u32 = 1280;
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// How the page should play a film.
@@ -53,105 +52,6 @@ fn media_type(film: &Film) -> Option<&'static str> {
     }
 }
 
-fn jpeg(bytes: Vec<u8>) -> Response {
-    ([(header::CONTENT_TYPE, "image/jpeg")], bytes).into_response()
-}
-
-fn svg(text: String) -> Response {
-    ([(header::CONTENT_TYPE, "image/svg+xml")], text).into_response()
-}
-
-fn no_picture() -> Response {
-    svg(include_str!("../page/no-picture.svg").into())
-}
-
-/// A whole frame with a track in it.
-struct Scene {
-    jpeg: Vec<u8>,
-    rect: Rect,
-    /// Width over height.
-    shape: f32,
-}
-
-impl Scene {
-    /// The still kept in the project or, for a split or drawn track without one, a frame of the film.
-    async fn of(session: &Session, id: TrackId) -> Result<Option<Self>> {
-        let (still, film, time, rect, eye) = session
-            .with(move |project| {
-                let track = &project.tracks()[project.index_of(id)?];
-                let still = project.still(track)?;
-                let frame = still.as_ref().map_or(track.best_frame(), |still| still.frame);
-                let (film, time) =
-                    (project.film(track.film)?.film.clone(), project.frames(track.film)?.time(frame));
-                Ok((still, film, time, track.rect_at(frame), track.eye_at(frame)))
-            })
-            .await?;
-        let shape = film.width as f32 / film.height as f32;
-        let jpeg = match still {
-            Some(still) => Some(still.jpeg),
-            None => decode(film, time, eye).await.ok(),
-        };
-        Ok(jpeg.map(|jpeg| Self { jpeg, rect, shape }))
-    }
-
-    /// A square round the face. The browser does the cropping.
-    fn close_up(&self) -> String {
-        let (Self { rect, shape, .. }, data) = (self, BASE64_STANDARD.encode(&self.jpeg));
-        let side = 1.4 * rect.height.max(rect.width * shape);
-        let (x, y) = (rect.centre().0 * shape - side / 2.0, rect.centre().1 - side / 2.0);
-        format!(
-            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='{x} {y} {side} {side}'>\
-             <image width='{shape}' height='1' href='data:image/jpeg;base64,{data}'/></svg>"
-        )
-    }
-}
-
-/// A piece that was split off may have no thumbnail of its own.
-pub async fn face(
-    State(session): State<Session>,
-    Path((id, face)): Path<(TrackId, usize)>,
-) -> Result<Response> {
-    let thumbnail =
-        session.with(move |project| Ok(project.thumbnail(&project.tracks()[project.index_of(id)?], face)?));
-    Ok(match thumbnail.await? {
-        Some(bytes) => jpeg(bytes),
-        None => Scene::of(&session, id).await?.map_or_else(no_picture, |scene| svg(scene.close_up())),
-    })
-}
-
-pub async fn still(State(session): State<Session>, Path(id): Path<TrackId>) -> Result<Response> {
-    Ok(Scene::of(&session, id).await?.map_or_else(no_picture, |scene| jpeg(scene.jpeg)))
-}
-
-/// The film, and when the frame that is on screen at `time` begins.
-async fn locate(session: &Session, id: FilmId, time: f64) -> Result<(Film, f64)> {
-    session
-        .with(move |project| {
-            let frames = project.frames(id)?;
-            Ok((project.film(id)?.film.clone(), frames.time(frames.frame_at(time))))
-        })
-        .await
-}
-
-async fn decode(film: Film, time: f64, eye: Eye) -> Result<Vec<u8>> {
-    Ok(tokio::task::spawn_blocking(move || film.frame_jpeg(time, eye, MAX_WIDTH)).await??)
-}
-
-#[derive(Deserialize)]
-pub struct Moment {
-    time: f64,
-    eye: Eye,
-}
-
-pub async fn frame(
-    State(session): State<Session>,
-    Path(id): Path<FilmId>,
-    Query(at): Query<Moment>,
-) -> Result<Response> {
-    let (film, time) = locate(&session, id, at.time).await?;
-    decode(film, time, at.eye).await.map(jpeg)
-}
-
 /// Sends what `reader` gives, no faster than the browser takes it.
 pub fn body(reader: impl Read + Send + 'static) -> Body {
     Body::from_stream(futures_util::stream::try_unfold(reader, |mut reader| async move {
@@ -180,7 +80,7 @@ pub async fn file(
     Path(id): Path<FilmId>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let (film, _) = locate(&session, id, 0.0).await?;
+    let film = session.with(move |project| Ok(project.film(id)?.film.clone())).await?;
     // A project from elsewhere can name any path as its film.
     let Some(kind) = media_type(&film) else { return Ok(StatusCode::NOT_FOUND.into_response()) };
     let mut file = std::fs::File::open(&film.path)?;
