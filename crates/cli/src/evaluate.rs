@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use castlist_evaluate::{Crop, Dataset, Experiment, Settings, Study};
 use castlist_graph::active::Rule;
 use castlist_graph::{FeatureKind, Method};
-use castlist_project::{FaceRows, Project, Spot};
+use castlist_project::{FaceRows, Project, Spot, counted};
 use castlist_tables::Table;
 use clap::Args;
 
@@ -97,7 +97,11 @@ impl Evaluate {
             let files = report.write(&self.output)?;
             report.notes.iter().for_each(|note| remark(format!("{name}: {note}")));
             if !files.is_empty() {
-                remark(format!("{name}: wrote {} in {}", files.join(", "), self.output.display()));
+                remark(format!(
+                    "{name}: wrote {} in {}",
+                    counted(files.len(), "file"),
+                    self.output.display()
+                ));
             }
             for figure in report.figures.iter().filter(|figure| figure.is_ranking()) {
                 say(&figure.title)?;

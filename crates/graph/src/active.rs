@@ -17,6 +17,8 @@ use crate::{Error, Labels, Matrix, Prepared, Result, Rows, interrupt};
 const LABEL_NOISE: f64 = 0.01;
 /// The fewest candidates whose columns of `C` are solved for.
 const SHORTLIST: usize = 256;
+/// Columns of `C` only rank the candidates, so they need few digits.
+const RANKING_TOLERANCE: f64 = 1e-3;
 /// The most entries of `C` held at once.
 const MAX_CELLS: usize = 200_000_000;
 const MAX_LLOYD_ROUNDS: usize = 30;
@@ -141,8 +143,12 @@ impl Prepared {
                 rows,
             });
         }
+        let mut stopping = self.method.values.stopping();
+        if !self.method.is_set("tolerance") {
+            stopping.tolerance = RANKING_TOLERANCE;
+        }
         let inverse_times = |mut columns: Matrix| -> Result<Mat<f64>> {
-            if !system.solve(&mut columns, self.method.values.stopping())?.converged {
+            if !system.solve(&mut columns, stopping)?.converged {
                 return Err(Error::Numerical(
                     "the solve behind the choice of questions did not converge".into(),
                 ));

@@ -1,18 +1,24 @@
 //! The comparison of methods, all from the same labels.
 
+use castlist_graph::Error::{Numerical, TooManyRows};
 use castlist_graph::{Algorithm, Data, Method, Prepared};
 
 use crate::dataset::borrowed;
 use crate::report::ACCURACY;
 use crate::study::weights_text;
-use crate::{Figure, Report, Result, Study};
+use crate::{Error, Figure, Report, Result, Study};
 
 pub(super) fn compare(study: &Study, report: &mut Report) -> Result<()> {
     let title = format!("Methods, with {} of {} rows labelled", study.budget(), study.dataset.rows());
     let mut figure = Figure::new("methods", title, None, ACCURACY);
     for method in &study.settings.methods {
-        if let Some(prepared) = report.unless_too_large(prepare(study, study.settings.apply(method)?))? {
-            figure.add(&method.to_string(), None, study.accuracies(&prepared, report)?);
+        let outcome = prepare(study, study.settings.apply(method)?)
+            .and_then(|prepared| study.accuracies(&prepared, report));
+        match outcome {
+            Err(Error::Graph(cause @ (TooManyRows { .. } | Numerical(_)))) => {
+                report.note(format!("left out {method}: {cause}"))
+            }
+            accuracies => figure.add(&method.to_string(), None, accuracies?),
         }
     }
     report.figures.push(figure);

@@ -1,6 +1,7 @@
 //! A fitted linear map, and principal components.
 
-use faer::{Mat, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::{Error, FeatureKind, Matrix, Result, Rows, interrupt};
 const MAX_PCA_SIZE: usize = 10_000;
 /// Variances below this share of the largest are the rounding of `f32` features.
 const RANK_CUT: f64 = 1e-11;
-/// Rows converted to `f64` at a time.
+/// Rows scaled and multiplied at a time.
 const BLOCK: usize = 1024;
 
 /// `row -> (scaled(row) - mean) * matrix`, as plain arrays.
@@ -61,12 +62,18 @@ impl Projection {
         }
         rows.check_finite()?;
         let mut projected = Matrix::zeros(rows.len(), dimensions);
-        for (block, target) in blocks(rows).zip(projected.values_mut().chunks_mut(BLOCK * dimensions)) {
-            interrupt::check()?;
-            let product = self.as_faer().transpose() * centred(block, self.scaling, &self.mean);
-            let values = product.col_iter().flat_map(|row| row.iter());
-            target.iter_mut().zip(values).for_each(|(cell, &value)| *cell = value as f32);
-        }
+        let matrix = Mat::from_fn(width, dimensions, |row, at| self.as_faer()[(row, at)] as f32);
+        let targets = projected.as_faer_mut().par_row_chunks_mut(BLOCK);
+        targets.zip(blocks(rows).collect::<Vec<_>>()).try_for_each(|(target, block)| {
+            let mut block = scaled(block, self.scaling);
+            for row in block.iter_mut() {
+                row.iter_mut()
+                    .zip(&self.mean)
+                    .for_each(|(value, mean)| *value = (f64::from(*value) - mean) as f32);
+            }
+            matmul(target, Accum::Replace, block.view().as_faer(), &matrix, 1.0, Par::Seq);
+            interrupt::check()
+        })?;
         if self.unit_rows {
             projected.normalise_rows();
         }
@@ -148,10 +155,10 @@ pub fn scaled(rows: Rows, kind: FeatureKind) -> Matrix {
 fn centred(rows: Rows, scaling: FeatureKind, mean: &[f64]) -> Mat<f64> {
     let rows = scaled(rows, scaling);
     let mut columns = Mat::zeros(rows.width(), rows.len());
-    for (at, row) in rows.view().iter().enumerate() {
-        let cells = columns.col_as_slice_mut(at).iter_mut().zip(row).zip(mean);
+    columns.par_col_iter_mut().zip(rows.view().par_iter()).for_each(|(column, row)| {
+        let cells = column.iter_mut().zip(row).zip(mean);
         cells.for_each(|((cell, &value), mean)| *cell = f64::from(value) - mean);
-    }
+    });
     columns
 }
 

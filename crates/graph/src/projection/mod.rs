@@ -17,7 +17,9 @@ use crate::eigen::Eigen;
 use crate::links::Constraints;
 use crate::method::parameters::{BandMode, DISCRIMINANT, LOCALITY, MLPP, Metric, Sharing};
 use crate::similarity::{Band, Scope};
-use crate::{Data, Error, FeatureKind, Labels, Matrix, Method, Result, Rows};
+use crate::{Algorithm, Data, Error, FeatureKind, Labels, Matrix, Method, Result, Rows};
+
+const GOLPP_ROWS_PER_COMPONENT: usize = 5;
 
 /// A method's projection of each view, and the views' weights τ.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,7 +92,12 @@ fn of_one_kind(data: &Data) -> bool {
 fn reduce(method: &Method, data: &Data) -> Result<(Vec<Projection>, Vec<Matrix>)> {
     let keeps_brightness = DISCRIMINANT.contains(&method.algorithm()) && data.kind == FeatureKind::Pixels;
     let scaling = if keeps_brightness { FeatureKind::Embeddings } else { data.kind };
-    let fit = |views: &[Rows]| Projection::pca(views, scaling, method.values.components);
+    let mut components = method.values.components;
+    if method.algorithm() == Algorithm::Golpp && !method.is_set("components") {
+        // GoLPP has no ridge: with nearly as many components as rows, any graph can be fitted.
+        components = components.min(data.views[0].len().div_ceil(GOLPP_ROWS_PER_COMPONENT));
+    }
+    let fit = |views: &[Rows]| Projection::pca(views, scaling, components);
     let maps = match of_one_kind(data) {
         true => vec![fit(data.views)?; data.views.len()],
         false => data.views.iter().map(|&view| fit(&[view])).collect::<Result<_>>()?,
