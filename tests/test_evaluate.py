@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from feature_files import PEOPLE, Faces, read_table, write_table
+from feature_files import Faces, read_table, write_table
 
-QUICK = ("--repeats", 2, "--share", 0.15, "--bands", "0.3,2", "--set", "components=30,dimensions=11")
+QUICK = ("--repeats", 2, "--share", 0.3, "--bands", "0.3,2", "--set", "components=30,dimensions=11")
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +34,8 @@ def test_every_figure_has_a_table_and_a_plot_that_names_its_series(results):
             read_table(table),
             " ".join(ElementTree.parse(table.with_suffix(".svg")).getroot().itertext()),
         )
-        assert rows and all(
-            row["series"] in words and float(row["min"]) <= float(row["max"]) for row in rows
-        ), table
+        assert rows or table.stem in ("constraints-r", "constraints-c"), table
+        assert all(row["series"] in words and float(row["min"]) <= float(row["max"]) for row in rows), table
     assert "Anchored band" in (results / "matrices.svg").read_text(encoding="utf-8")
 
 
@@ -52,14 +51,20 @@ def test_the_widest_band_scores_as_the_full_graph_and_the_experiments_agree(resu
 def test_more_answers_and_more_labels_help(results):
     questions = column(results / "questions.csv", "accuracy", "answers")
     for rule in ("random", "clp", "uncertainty", "v-optimal", "sigma-optimal", "model-change"):
-        assert questions[rule, "18"] > questions[rule, "2"] + 20
+        assert questions[rule, "36"] > questions[rule, "4"] + 20
     unseen = column(results / "discriminant-labels-unseen.csv", "accuracy", "labels")
     assert all(unseen[method, "5"] > unseen[method, "1"] > 40 for method in ("lda", "sda", "ssdl", "mmp"))
 
 
-def test_the_cost_ratio_is_r_times_half_the_people(results):
-    r, c = (column(results / f"constraints-{name}.csv", name, "labels") for name in "rc")
-    assert c == pytest.approx({key: value * PEOPLE / 2 for key, value in r.items()}, abs=1e-3)
+def test_links_are_worth_less_than_labels_and_the_cost_ratio_follows(castlist, tmp_path):
+    chance, people = np.random.default_rng(0), np.arange(600) % 6
+    np.save(tmp_path / "noisy.npy", np.eye(6, 12)[people] + chance.normal(0, 0.45, (600, 12)))
+    truth = write_table(tmp_path / "truth.csv", "person", zip(people))
+    options = ("--truth", truth, "--experiment", "constraints", "--output", tmp_path)
+    castlist("evaluate", "--features", tmp_path / "noisy.npy", *options)
+    r, c = (column(tmp_path / f"constraints-{name}.csv", name, "labels") for name in "rc")
+    assert len(r) == 12 and 0 < np.median(list(r.values())) < 1
+    assert c == pytest.approx({key: value * 6 / 2 for key, value in r.items()}, abs=1e-3)
 
 
 def test_a_seed_fixes_the_results(castlist, faces, tmp_path):

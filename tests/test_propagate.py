@@ -73,6 +73,19 @@ def test_tracks_that_overlap_get_different_names_unless_in_different_videos(cast
         assert names(castlist(*chain[:3], *chain[5:], "--rows", rows, "--method", "cmlpp-clp"))[2] == name
 
 
+def test_an_edge_list_needs_no_header(castlist, chain):
+    with_header = castlist(*chain).stdout
+    chain[2].write_text("0,1\n1,2\n2,3,0.5\n3,4\n")
+    assert castlist(*chain).stdout == with_header
+
+
+def test_sampled_tracks_pass_their_name_to_the_skipped_rows(castlist, faces):
+    options = ("--labels", faces.labels, "--method", "lgc", "--sample-tracks")
+    found = names(castlist("propagate", *faces.options, *options))
+    assert all(len(set(found[faces.tracks == track])) == 1 for track in faces.tracks)
+    assert np.mean(found == faces.people) > 0.6
+
+
 def test_failure_to_converge_is_reported(castlist, chain):
     assert "did not converge in 1 iterations" in castlist(*chain, "--set", "max_iterations=1").stderr
 

@@ -160,10 +160,11 @@ pub fn row_number(row: Row, column: Column, rows: usize) -> Result<usize> {
     Ok(number)
 }
 
-/// A table of pairs of rows, with its two columns.
+/// A table of pairs of rows, with its two columns. Without a header, its columns are a, b and weight.
 pub fn pair_table(path: &Path) -> Result<(Table, [Column; 2])> {
     const ENDS: [&str; 2] = ["a|source|from|row1|i", "b|target|to|row2|j"];
-    let table = Table::read(path, &ENDS)?;
+    let bare = || Table::read_numbers(path, &["a", "b", "weight"]).ok().filter(|table| !table.is_empty());
+    let table = Table::read(path, &ENDS).or_else(|no_header| bare().ok_or(no_header))?;
     let columns = [table.column(ENDS[0])?, table.column(ENDS[1])?];
     Ok((table, columns))
 }

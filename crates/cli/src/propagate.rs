@@ -43,6 +43,9 @@ pub struct Propagate {
     /// `paper` keeps to the stereo paper's text wherever it speaks
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
+    /// For a row per frame: use the first of a track under 20 rows, else every tenth, as the paper does
+    #[arg(long, requires = "rows", conflicts_with_all = ["graph", "questions"])]
+    sample_tracks: bool,
     /// List the methods or, with --method, that method's parameters
     #[arg(long)]
     list: bool,
@@ -109,7 +112,7 @@ impl Propagate {
         let graph =
             self.graph.as_ref().map(|_| Sparse::from_edges(rows, edges.iter().copied())).transpose()?;
         let views: Vec<_> = features.matrices.iter().map(Matrix::view).collect();
-        let prepared = method.prepare(&Data {
+        let data = Data {
             views: &views,
             kind: features.kind,
             graph: graph.as_ref(),
@@ -118,11 +121,14 @@ impl Propagate {
             spans: timing.spans.as_deref(),
             must_links: &must_links,
             cannot_links: &cannot_links,
-        })?;
+        };
         let labels = Labels { classes: names.len(), given: &given, denied: &[] };
-        let result = (self.labels.is_some() || self.output.is_some())
-            .then(|| prepared.propagate(&labels))
-            .transpose()?;
+        if self.sample_tracks {
+            return self.write(&method, &method.propagate_sampled(&data, &labels)?, &names);
+        }
+        let prepared = method.prepare(&data)?;
+        let wanted = self.labels.is_some() || self.output.is_some();
+        let result = wanted.then(|| prepared.propagate(&labels)).transpose()?;
         if let Some(path) = &self.questions {
             let chosen =
                 prepared.choose(rule, &labels, self.count.unwrap_or(rows.div_ceil(20)), self.seed)?;
@@ -131,18 +137,21 @@ impl Propagate {
                 chosen.iter().try_for_each(|row| writeln!(out, "{row},"))
             })?;
         }
-        let Some(result) = result else { return Ok(()) };
+        result.map_or(Ok(()), |result| self.write(&method, &result, &names))
+    }
+
+    fn write(&self, method: &Method, result: &Propagation, names: &[String]) -> Result<()> {
         if let Some(path) = &self.scores {
-            write_whole(path, |out| write_scores(out, &result, &names))?;
+            write_whole(path, |out| write_scores(out, result, names))?;
         }
         match self.output.as_deref().filter(|&path| path != Path::new("-")) {
-            Some(path) => write_whole(path, |out| write_names(out, &result, &names))?,
-            None => write_names(&mut io::stdout().lock(), &result, &names)?,
+            Some(path) => write_whole(path, |out| write_names(out, result, names))?,
+            None => write_names(&mut io::stdout().lock(), result, names)?,
         }
         if (self.must_links.is_some() || self.cannot_links.is_some()) && !method.uses_links() {
             remark(format!("warning: {method} ignores links; add --set decode=true, or use cmlpp-clp"));
         }
-        report(&method, &result);
+        report(method, result);
         Ok(())
     }
 

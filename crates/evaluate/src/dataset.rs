@@ -1,7 +1,7 @@
 //! Faces with their true names.
 
-use castlist_graph::links::{group_by_key, sample_track};
-use castlist_graph::{Data, FeatureKind, Matrix, Rows};
+use castlist_graph::links::group_by_key;
+use castlist_graph::{Data, FeatureKind, Matrix, Rows, sample_tracks, select};
 
 use crate::Crop;
 
@@ -42,14 +42,13 @@ impl Dataset {
     }
 
     /// Only the rows that the stereo paper would keep of each track.
+    ///
+    /// # Panics
+    /// If the parts differ in length.
     pub fn sampled(&self) -> Self {
         let Some(tracks) = &self.tracks else { return self.clone() };
-        let mut kept = Vec::new();
-        for mut rows in group_by_key(tracks) {
-            rows.sort_by_key(|&row| self.frames.as_ref().map(|frames| frames[row]));
-            kept.extend(sample_track(rows.len()).map(|place| rows[place]));
-        }
-        kept.sort_unstable();
+        let stand_ins = sample_tracks(tracks, self.frames.as_deref(), |_| false);
+        let kept: Vec<usize> = (0..tracks.len()).filter(|&row| stand_ins[row] == row).collect();
         Self {
             views: self.views.iter().map(|view| view.view().select(kept.iter().copied())).collect(),
             tracks: Some(select(tracks, &kept)),
@@ -59,10 +58,6 @@ impl Dataset {
             ..*self
         }
     }
-}
-
-pub(crate) fn select<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row]).collect()
 }
 
 pub(crate) fn borrowed(views: &[Matrix]) -> Vec<Rows<'_>> {

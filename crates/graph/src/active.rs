@@ -114,13 +114,14 @@ impl Prepared {
         Ok(open)
     }
 
-    /// One less the gap between a row's two best shares of its scores; 2 for a row without any.
+    /// One less the gap between a row's two best shares of its scores; 2 for an unknown row.
     fn doubts(&self, labels: &Labels) -> Result<Vec<f64>> {
-        let doubt = |scores: &[f32]| match scores.iter().map(|score| score.abs()).sum::<f32>() {
-            0.0 => 2.0,
-            sum => f64::from(1.0 - margin(scores) / sum),
+        let result = self.propagate(labels)?;
+        let doubt = |(scores, class): (&[f32], &Option<usize>)| {
+            let sum: f32 = scores.iter().map(|score| score.abs()).sum();
+            if class.is_some() && sum > 0.0 { f64::from(1.0 - margin(scores) / sum) } else { 2.0 }
         };
-        Ok(self.propagate(labels)?.scores.view().iter().map(doubt).collect())
+        Ok(result.scores.view().iter().zip(&result.classes).map(doubt).collect())
     }
 
     fn reduce_variance(

@@ -21,5 +21,7 @@ mod sparse;
 #[cfg(test)]
 mod testing;
 
-pub use method::{Algorithm, Data, FeatureKind, Labels, Method, Parameter, Prepared, Propagation};
+pub use method::{
+    Algorithm, Data, FeatureKind, Labels, Method, Parameter, Prepared, Propagation, sample_tracks, select,
+};
 pub use sparse::Sparse;

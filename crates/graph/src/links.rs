@@ -189,8 +189,3 @@ fn overlaps(data: &Data) -> Result<Vec<(usize, usize)>> {
     }
     Ok(pairs)
 }
-
-/// The paper's sampling of a track of `length` images: the first of a short track, else every tenth.
-pub fn sample_track(length: usize) -> impl Iterator<Item = usize> {
-    (0..if length < 20 { length.min(1) } else { length }).step_by(10)
-}

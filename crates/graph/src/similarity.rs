@@ -12,6 +12,8 @@ use crate::{Error, Result, Rows, Sparse, interrupt};
 pub const MAX_RBF_ROWS: usize = 10_000;
 /// The most directed edges of a neighbour graph.
 const MAX_EDGES: usize = 200_000_000;
+/// Rebuilding a row takes time in the cube of its neighbours.
+const MAX_RECONSTRUCTION_NEIGHBOURS: usize = 200;
 const MAX_EXPONENT: f64 = 50.0;
 
 /// The rows within `reach` places of each other in time.
@@ -127,6 +129,14 @@ pub enum Signs {
 
 /// The weights, summing to 1, that best rebuild each row from the neighbours that it lists.
 pub fn reconstruction(rows: Rows, neighbours: &Sparse, signs: Signs) -> Result<Sparse> {
+    let most = neighbours.entry_count() / rows.len().max(1);
+    if most > MAX_RECONSTRUCTION_NEIGHBOURS {
+        return Err(Error::parameter(
+            "k",
+            format!("at most {MAX_RECONSTRUCTION_NEIGHBOURS} in LNP and NPE"),
+            most,
+        ));
+    }
     let weigh = |row: usize| {
         interrupt::check()?;
         let others: Vec<usize> = neighbours.row(row).map(|(other, _)| other).collect();

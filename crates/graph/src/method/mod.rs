@@ -16,6 +16,7 @@ mod data;
 pub(crate) mod decode;
 pub(crate) mod parameters;
 mod prepared;
+mod sampling;
 #[cfg(test)]
 mod tests;
 
@@ -28,6 +29,7 @@ pub use self::data::{Data, FeatureKind, Labels, Propagation};
 pub use self::parameters::Parameter;
 use self::parameters::{Parameters, Preset};
 pub use self::prepared::Prepared;
+pub use self::sampling::{sample_tracks, select};
 use crate::{Error, Result};
 
 macro_rules! algorithms {

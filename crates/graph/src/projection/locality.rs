@@ -31,7 +31,11 @@ pub(super) fn fit(method: &Method, rows: Rows, constraints: &Constraints) -> Res
     let ridge = 1e-3 * trace(left.as_ref()) / left.nrows() as f64;
     let left = with_ridge(left, ridge);
     match method.algorithm() {
-        Algorithm::Olpp => orthogonal(left, right, values.dimensions),
+        Algorithm::Olpp => {
+            // What is left after many deflations may be smaller than the rounding of the whole.
+            let floor = 1e-12 * trace(right.as_ref());
+            orthogonal(left, with_ridge(right, floor), values.dimensions)
+        }
         _ => eigen::solve(left.as_ref(), Some(right.as_ref()), End::Lowest, values.dimensions),
     }
 }
