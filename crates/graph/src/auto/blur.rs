@@ -1,6 +1,5 @@
 //! What poor faces have in common. A model maps blurred, tiny and side-on faces of anybody to one region.
 
-use super::knob;
 use super::space::quantile;
 use crate::Matrix;
 use crate::rows::{add_scaled, dot, normalise};
@@ -9,6 +8,8 @@ const POOR: f32 = 0.35;
 const GOOD: f32 = 0.8;
 /// With fewer poor or good tracks, their means are those of a few people.
 const ENOUGH: usize = 8;
+/// Quality falls to nothing at this many times the usual poor face's distance along the direction.
+const BLUR_LIMIT: f32 = 1.4;
 
 /// Finds that region's direction and takes it out of every mean. A track that lay far along it loses quality,
 /// whatever its pictures suggested.
@@ -36,8 +37,12 @@ pub fn remove(means: &mut Matrix, qualities: &mut [Option<f32>]) -> Option<Vec<f
     }
     for (mean, quality) in means.iter_mut().zip(qualities) {
         let blur = (along(mean) - sharp) / (blurred - sharp);
-        *quality = quality.map(|quality| quality * (knob("RERATE", 1.4) - blur).clamp(0.1, 1.0));
-        add_scaled(mean, -knob("UNBLUR", 1.0) * dot(mean, &direction), &direction);
+        *quality = quality.map(|quality| quality * (BLUR_LIMIT - blur).clamp(0.1, 1.0));
+        take_out(&direction, mean);
     }
     Some(direction)
+}
+
+pub fn take_out(direction: &[f32], mean: &mut [f32]) {
+    add_scaled(mean, -dot(mean, direction), direction);
 }

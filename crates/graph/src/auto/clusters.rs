@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::graph::Graph;
-use super::knob;
 use super::rules::Rules;
 use crate::rows::{add_scaled, dot};
 use crate::{Matrix, Result, interrupt, neighbours};
@@ -18,6 +17,14 @@ const ROUNDS: usize = 8;
 const TRIED: usize = 5;
 /// Clusters this alike are one person even if they share a frame: a mirror, a poster, a face tracked twice.
 const BEYOND_DOUBT: f32 = 8.5;
+/// What a lone label's need for likeness falls by: at first, for each e-fold of its odds, and at most.
+const SLACK: f32 = 0.6;
+const SLACK_PER_ODDS: f32 = 0.4;
+const MOST_SLACK: f32 = 1.4;
+/// Likeness per unit of quality below 0.75.
+const DOUBT_OF_POOR: f32 = 6.0;
+/// The extra likeness that two large clusters need.
+const MARGIN_OF_MEANS: f32 = 2.6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
@@ -112,7 +119,7 @@ impl Clusters {
         let lone: Vec<usize> = lone.map(|cluster| cluster.members[0] as usize).collect();
         let Some(&unnamed) = sizes.get(&None).filter(|_| !lone.is_empty()) else { return Ok(()) };
         let odds = graph.carrier_count() as f32 / (unnamed * lone.len()) as f32;
-        let slack = (knob("SLACK", 0.4) + knob("SLACK2", 0.4) * odds.ln()).min(knob("SLACK3", 1.4));
+        let slack = (SLACK + SLACK_PER_ODDS * odds.ln()).min(MOST_SLACK);
         let mut edges = self.edges_from(graph, &lone)?;
         let size = |track: u32| self.all[self.of[track as usize] as usize].members.len();
         edges.retain(|&(_, label, other)| size(other) > size(label).max(2));
@@ -239,11 +246,18 @@ impl Clusters {
         }
     }
 
+    /// Each cluster's mean, at unit length.
+    pub fn directions(&self, graph: &Graph) -> Matrix {
+        let mut directions = Matrix::zeros(self.all.len(), graph.vectors.width());
+        directions.par_iter_mut().zip(&self.all).with_min_len(1024).for_each(|(direction, cluster)| {
+            add_scaled(direction, cluster.squared.max(1e-20).sqrt().recip(), &cluster.sum)
+        });
+        directions
+    }
+
     /// Pairs the clusters of these tracks with their nearest clusters.
     fn edges_from(&self, graph: &Graph, tracks: &[usize]) -> Result<Vec<Edge>> {
-        let mut directions = Matrix::zeros(0, graph.vectors.width());
-        self.all.iter().for_each(|cluster| directions.push(&cluster.sum));
-        directions.normalise_rows();
+        let directions = self.directions(graph);
         let mut wanted = vec![false; self.all.len()];
         tracks.iter().filter_map(|&track| self.of(track)).for_each(|cluster| wanted[cluster] = true);
         let asking: Vec<usize> = (0..self.all.len()).filter(|&cluster| wanted[cluster]).collect();
@@ -320,10 +334,10 @@ impl Clusters {
 
 /// The likeness that poor faces have to each other, whoever they are.
 pub fn doubt(first_quality: f32, second_quality: f32) -> f32 {
-    knob("POOR", 6.0) * (0.75 - first_quality.max(second_quality)).max(0.0)
+    DOUBT_OF_POOR * (0.75 - first_quality.max(second_quality)).max(0.0)
 }
 
 /// Averaging takes out noise, so the means of strangers are more alike than their single tracks.
 pub fn needed_to_join(graph: &Graph, fewer: usize, more: usize) -> f32 {
-    graph.likeness_needed(more) + knob("BIG", 3.0) * (fewer as f32 - 1.0) / (fewer as f32 + knob("BIGN", 3.0))
+    graph.likeness_needed(more) + MARGIN_OF_MEANS * (fewer as f32 - 1.0) / (fewer as f32 + 3.0)
 }

@@ -9,7 +9,7 @@ use super::rules::Rules;
 use super::scores::{Choice, Choices, Person, probability};
 
 /// Only the user's word has confidence 1.
-const MOST_CONFIDENT: f32 = 0.99;
+pub const MOST_CONFIDENT: f32 = 0.99;
 
 struct Decoder<'a> {
     graph: &'a Graph,

@@ -1,11 +1,12 @@
 //! The graph over tracks: who resembles whom, and who shares a frame with whom.
 
-use super::knob;
 use super::space::Strangers;
 use crate::neighbours::{self, Candidates};
 use crate::{Matrix, Result};
 
 const NEIGHBOURS: usize = 12;
+/// In spreads above strangers, for a person who fills the film.
+const LIKENESS_NEEDED: f32 = 3.2;
 
 /// For each track, the other tracks that it is paired with.
 #[derive(Clone, Debug)]
@@ -106,6 +107,6 @@ impl Graph {
     /// The rarer the person, the more strangers there are to resemble them by chance.
     pub fn likeness_needed(&self, size: usize) -> f32 {
         let rarity = (self.carrier_count.max(size).max(1) as f32 / size.max(1) as f32).ln();
-        knob("NEED", 3.2) + (0.1 * rarity).max(0.25 * rarity - 0.65)
+        LIKENESS_NEEDED + (0.1 * rarity).max(0.25 * rarity - 0.65)
     }
 }

@@ -4,28 +4,40 @@ mod answers;
 mod blur;
 mod clusters;
 mod decode;
+mod gallery;
 mod graph;
-mod knob;
+mod pixels;
 mod questions;
 mod rules;
 mod scores;
 mod space;
+#[cfg(test)]
+mod tests;
 mod tracks;
+mod walk;
 
 pub use answers::{Answers, Ask, Naming, Question};
+pub use gallery::Gallery;
 pub use tracks::{Face, Features, Tracks};
 
 use self::clusters::Clusters;
+use self::gallery::Lens;
 use self::graph::{Graph, Pairs};
-use self::knob::knob;
+
 use self::questions::Asker;
 use self::rules::{Rules, check_tracks};
 use self::space::{Space, quantile};
+use self::walk::Walk;
 use crate::{Matrix, Result};
 
 /// The space is learned from at most this many runs of consecutive tracks, which tend to share people.
 const LESSONS: usize = 8;
 const LESSON_TRACKS: usize = 500;
+/// Tracks whose best face has this quality carry names.
+const CARRIER: f32 = 0.35;
+const LEARNING_ROUNDS: usize = 2;
+/// The space is learned from clusters with a face of this quality.
+const TEACHER: f32 = 0.6;
 
 /// All that does not depend on the answers.
 #[derive(Clone, Debug)]
@@ -33,7 +45,8 @@ pub struct Namer {
     graph: Graph,
     clusters: Clusters,
     seconds: Vec<f32>,
-    view_weights: Vec<f32>,
+    lens: Lens,
+    walk: Option<Walk>,
     /// Whether tracks with close numbers tend to be in one scene.
     in_time_order: bool,
 }
@@ -45,32 +58,43 @@ impl Namer {
         check_tracks("a cannot-link", together.iter().flat_map(|&(a, b)| [a, b]), count)?;
         let view_weights = tracks.view_weights();
         let mut vectors = tracks.take_means(&view_weights);
-        blur::remove(&mut vectors, &mut tracks.qualities);
+        let projection = tracks.lesson.take().map_or(Ok(None), |lesson| lesson.learn())?;
+        if let Some(projection) = &projection {
+            vectors = projection.transform(vectors.view())?;
+        }
+        let blur = blur::remove(&mut vectors, &mut tracks.qualities);
         let carriers = rate(&mut tracks.qualities);
         let together = Pairs::new(count, together.iter().copied());
         let space = learn_space(&tracks, &vectors, &carriers, &together)?;
         space.place(&mut vectors);
         let in_time_order = !tracks.foreign || !together.is_empty();
-        if knob("V", 0.0) > 0.0 {
-            eprintln!("{:?}", space.strangers);
-        }
+
         let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
-        Ok(Self { graph, clusters, seconds: tracks.seconds, view_weights, in_time_order })
+        let walk = projection.is_some().then(|| Walk::new(&graph));
+        let lens = Lens { layout: tracks.layout, view_weights, projection, blur, space };
+        Ok(Self { graph, clusters, seconds: tracks.seconds, lens, walk, in_time_order })
     }
 
     /// Each view's share in the comparison of tracks. They add up to 1.
     pub fn view_weights(&self) -> &[f32] {
-        &self.view_weights
+        &self.lens.view_weights
+    }
+
+    fn rules(&self, answers: &Answers) -> Result<Rules<'_>> {
+        check_tracks("an answer", answers.tracks(), self.graph.len())?;
+        Ok(Rules::new(&self.graph, answers))
     }
 
     /// Answers that contradict each other are no error: labels win over links.
     pub fn name(&self, answers: &Answers) -> Result<Naming> {
-        check_tracks("an answer", answers.tracks(), self.graph.len())?;
-        let rules = Rules::new(&self.graph, answers);
+        let rules = self.rules(answers)?;
         let clusters = self.clusters.answered(&self.graph, &rules)?;
-        let scores =
+        let mut scores =
             scores::score(&self.graph, &clusters, &rules, self.in_time_order.then_some(&self.seconds));
+        if let Some(walk) = &self.walk {
+            walk.extend(&clusters, &rules, &mut scores)?;
+        }
         Ok(decode::decode(&self.graph, &clusters, &rules, &scores, &self.seconds))
     }
 
@@ -97,7 +121,7 @@ impl Namer {
 fn rate(qualities: &mut [Option<f32>]) -> Vec<bool> {
     let best = quantile(&mut Vec::from_iter(qualities.iter().flatten().copied()), 0.9).unwrap_or(1.0);
     qualities.iter_mut().flatten().for_each(|quality| *quality = (*quality / best.max(0.3)).min(1.0));
-    qualities.iter().map(|&quality| quality >= Some(knob("BAR", 0.3))).collect()
+    qualities.iter().map(|&quality| quality >= Some(CARRIER)).collect()
 }
 
 /// Clusters a sample of the carriers, learns from the clusters what tells people apart, and repeats.
@@ -118,14 +142,17 @@ fn learn_space(tracks: &Tracks, means: &Matrix, carriers: &[bool], together: &Pa
     }
     let together = Pairs::new(sample.len(), pairs.into_iter());
 
-    let first = Space::plain(means.view(), tracks.foreign || tracks.features == Features::Pixels);
+    let first = Space::plain(means.view(), tracks.foreign || tracks.layout.features == Features::Pixels);
+    if tracks.layout.features == Features::Pixels {
+        // MLPP has done the learning, and clusters of pixels are too impure to add to it.
+        return Ok(first);
+    }
     let mut space = first.clone();
-    for _ in 0..knob("LEARN", 2.0) as usize {
+    for _ in 0..LEARNING_ROUNDS {
         let (vectors, everyone) = (space.placed(means.view()), vec![true; sample.len()]);
         let graph = Graph::new(vectors, qualities.clone(), everyone, together.clone(), space.strangers)?;
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
-        let good =
-            |members: &&[u32]| members.iter().any(|&row| qualities[row as usize] >= Some(knob("TEACH", 0.6)));
+        let good = |members: &&[u32]| members.iter().any(|&row| qualities[row as usize] >= Some(TEACHER));
         let people: Vec<&[u32]> =
             clusters.iter().map(|cluster| cluster.members.as_slice()).filter(good).collect();
         space = space.refined(means.view(), &people, &first);

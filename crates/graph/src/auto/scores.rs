@@ -4,10 +4,19 @@ use rayon::prelude::*;
 
 use super::clusters::{Clusters, doubt};
 use super::graph::Graph;
-use super::knob;
 use super::rules::Rules;
 
 const KEPT: usize = 3;
+const LOG_ODDS_PER_SPREAD: f32 = 2.5;
+/// The tracks on either side that count as the scene.
+const SCENE: usize = 8;
+/// The scene is diluted with this many tracks of the film at large.
+const UNSEEN: f32 = 4.0;
+const MOST_PRESENCE: f32 = 3.0;
+/// How far a track's nearest neighbour in a cluster speaks in place of the cluster's mean.
+const NEIGHBOUR_SHARE: f32 = 0.3;
+/// Likeness per unit by which a track is poorer than the cluster.
+const CREDIT_FOR_POOR: f32 = 0.6;
 
 /// A named class, or an unnamed cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +46,12 @@ pub struct Choices([Choice; KEPT]);
 impl Choices {
     const NONE: Self = Self([Choice { cluster: 0, odds: 0.0, cosine: 0.0 }; KEPT]);
 
+    pub fn only(choice: Choice) -> Self {
+        let mut only = Self::NONE;
+        only.0[0] = choice;
+        only
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Choice> + Clone + '_ {
         self.0.iter().copied().take_while(|choice| choice.odds > 0.0)
     }
@@ -56,7 +71,7 @@ impl Choices {
 
 /// The odds that a likeness this far above the needed one stands for.
 pub fn odds(margin: f32) -> f32 {
-    (knob("SLOPE", 2.5) * margin).clamp(-30.0, 60.0).exp()
+    (LOG_ODDS_PER_SPREAD * margin).clamp(-30.0, 60.0).exp()
 }
 
 pub fn probability(margin: f32) -> f32 {
@@ -72,17 +87,16 @@ fn presence(
     cluster: usize,
     size: usize,
 ) -> f32 {
-    let reach = knob("SCENE", 8.0) as usize;
-    let scene = (track.saturating_sub(reach)..graph.len().min(track + reach + 1))
+    let scene = (track.saturating_sub(SCENE)..graph.len().min(track + SCENE + 1))
         .filter(|&other| other != track && seconds[other] > 0.0);
     let (mut seen, mut all) = (0.0, 0.0);
     for other in scene.filter_map(|other| clusters.of(other)) {
         (seen, all) = (seen + f32::from(other == cluster), all + 1.0);
     }
     let usual = size as f32 / graph.carrier_count().max(size) as f32;
-    let unseen = knob("DOUBT", 4.0);
+
     if seconds[track] > 0.0 {
-        ((seen + unseen * usual) / (all + unseen) / usual).min(knob("PRES", 3.0))
+        ((seen + UNSEEN * usual) / (all + UNSEEN) / usual).min(MOST_PRESENCE)
     } else {
         1.0
     }
@@ -109,10 +123,11 @@ pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules, timeline: Option
         for &cluster in reached.iter() {
             let Some((cosine, size)) = clusters.compare(graph, track, cluster) else { continue };
             let mut inside = graph.nearest(track).filter(|&(other, _)| clusters.of(other) == Some(cluster));
-            let local =
-                inside.nth(knob("NTH", 0.0) as usize).map_or(cosine, |(_, cosine)| cosine).max(cosine);
-            let likeness = graph.strangers.likeness(cosine + knob("LOCAL", 0.3) * (local - cosine));
-            let poor = doubt(graph.weight(track), clusters.get(cluster).quality());
+            let local = inside.next().map_or(cosine, |(_, cosine)| cosine).max(cosine);
+            let likeness = graph.strangers.likeness(cosine + NEIGHBOUR_SHARE * (local - cosine));
+            let (own, theirs) = (graph.weight(track), clusters.get(cluster).quality());
+            // A poor face resembles even its owner little, so a modest likeness to good faces says more.
+            let poor = doubt(own, theirs) - CREDIT_FOR_POOR * (theirs - own).max(0.0);
             let odds = odds(likeness - graph.likeness_needed(size) - poor);
             let odds = odds
                 * timeline.map_or(1.0, |seconds| presence(graph, clusters, seconds, track, cluster, size));

@@ -7,16 +7,20 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, Par, Side};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::knob;
 use crate::rows::{add_scaled, dot, normalise};
 use crate::{Matrix, Rows};
 
 /// Wider features are only centred.
 const WIDEST_WHITENED: usize = 2048;
+/// The mean of this many people is trusted half way.
+const PEOPLE_FOR_CENTRE: f32 = 8.0;
+/// The share of the scatter that may come from the film; the rest is a sphere.
+const MOST_WHITENING: f32 = 0.8;
 
 /// How alike the tracks of strangers are: the middle and the spread of atanh(cosine).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Strangers {
     middle: f32,
     spread: f32,
@@ -42,16 +46,15 @@ impl Strangers {
         let trust = rows.len() as f32 / (rows.len() as f32 + 10.0);
         Self {
             middle: (prior.middle + trust * (middle - prior.middle)).max(0.0),
-            spread: (prior.spread + knob("SPREAD", 1.0) * trust * (middle - low - prior.spread))
-                .max(0.9 * Self::USUAL.spread),
+            spread: (prior.spread + trust * (middle - low - prior.spread)).max(0.9 * Self::USUAL.spread),
         }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Space {
     centre: Vec<f32>,
-    whitening: Option<Mat<f32>>,
+    whitening: Option<Matrix>,
     pub strangers: Strangers,
 }
 
@@ -86,7 +89,7 @@ impl Space {
             centres.push(&centre);
         }
         // Each person counts once, so that the centre is not the lead's face.
-        let trust = people.len() as f32 / (people.len() as f32 + knob("CENTRE", 8.0));
+        let trust = people.len() as f32 / (people.len() as f32 + PEOPLE_FOR_CENTRE);
         let mut centre = mean_of(centres.view().iter(), width);
         centre.iter_mut().zip(&first.centre).for_each(|(new, old)| *new = old + trust * (*new - old));
         let freedom = people.iter().map(|members| members.len() - 1).sum();
@@ -115,7 +118,7 @@ impl Space {
                 let (count, centred) = (block.len() / width, block.to_vec());
                 let centred = faer::MatRef::from_column_major_slice(&centred, width, count);
                 let whitened = MatMut::from_column_major_slice_mut(block, width, count);
-                matmul(whitened, Accum::Replace, whitening, centred, 1.0, Par::Seq);
+                matmul(whitened, Accum::Replace, whitening.view().as_faer(), centred, 1.0, Par::Seq);
             }
             block.chunks_exact_mut(width).for_each(normalise);
         });
@@ -123,14 +126,13 @@ impl Space {
 }
 
 /// The inverse Cholesky factor of the residuals' scatter, shrunk towards a sphere as their number falls.
-fn whitening(residuals: Rows, freedom: usize) -> Option<Mat<f32>> {
+fn whitening(residuals: Rows, freedom: usize) -> Option<Matrix> {
     let width = residuals.width();
     let trace = dot(residuals.values(), residuals.values());
     if width > WIDEST_WHITENED || trace < 1e-6 {
         return None;
     }
-    let trust =
-        knob("WHITE", 0.8) * freedom as f32 / (freedom as f32 + knob("WHITE_N", 1.0) * width.min(256) as f32);
+    let trust = MOST_WHITENING * freedom as f32 / (freedom as f32 + width.min(256) as f32);
     let mut scatter = Mat::<f32>::identity(width, width) * faer::Scale(1.0 - trust);
     let residuals = residuals.as_faer();
     matmul(
@@ -143,7 +145,7 @@ fn whitening(residuals: Rows, freedom: usize) -> Option<Mat<f32>> {
     );
     let mut inverse = Mat::identity(width, width);
     solve_lower_triangular_in_place(scatter.llt(Side::Lower).ok()?.L(), inverse.as_mut(), Par::Seq);
-    Some(inverse)
+    Some(Matrix::from_fn(width, width, |row, column| inverse[(row, column)]))
 }
 
 fn mean_of<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, width: usize) -> Vec<f32> {

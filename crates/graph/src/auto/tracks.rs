@@ -1,11 +1,13 @@
 //! The input of `auto`: tracks, their faces, and who shares the screen.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use super::pixels::{self, Lesson};
 use crate::rows::{add_scaled, dot, normalise};
 use crate::{Error, Matrix, Result, Rows};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Features {
     /// From a face recognition model.
     Embeddings,
@@ -26,16 +28,47 @@ pub struct Face<'a> {
 /// More views than this are a mistake in the caller's numbering.
 const MOST_VIEWS: usize = 64;
 
+/// The form of the faces that tracks are made of.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Layout {
+    pub features: Features,
+    width: usize,
+    /// Whether each view has columns of its own: views of different kinds cannot be added up.
+    apart: bool,
+}
+
+impl Layout {
+    fn described_width(self) -> usize {
+        match self.features {
+            Features::Embeddings => self.width,
+            Features::Pixels => pixels::described_width(self.width),
+        }
+    }
+
+    /// One row of unit length for each face.
+    fn describe<'a>(self, faces: impl ExactSizeIterator<Item = &'a [f32]>) -> Matrix {
+        let mut described = Matrix::zeros(faces.len(), self.described_width());
+        for (row, values) in described.iter_mut().zip(faces) {
+            match self.features {
+                Features::Embeddings => row.copy_from_slice(values),
+                Features::Pixels => pixels::describe(values, row),
+            }
+            normalise(row);
+        }
+        described
+    }
+}
+
 /// Collects tracks one at a time. It keeps a sum for each track and view, not the faces.
 #[derive(Clone, Debug)]
 pub struct Tracks {
-    pub(super) features: Features,
+    pub(super) layout: Layout,
     /// Nothing is known of the model that made the features.
     pub(super) foreign: bool,
     pub(super) seconds: Vec<f32>,
     /// That of each track's best face, or `None` if it has no face.
     pub(super) qualities: Vec<Option<f32>>,
-    width: usize,
+    pub(super) lesson: Option<Lesson>,
     views: Vec<View>,
 }
 
@@ -53,7 +86,9 @@ impl Tracks {
     /// `width` is the number of values in one view of a face.
     pub fn new(features: Features, width: usize) -> Self {
         let (seconds, qualities, views) = Default::default();
-        Self { features, foreign: false, seconds, qualities, width: width.max(1), views }
+        let layout = Layout { features, width: width.max(1), apart: false };
+        let lesson = (features == Features::Pixels).then(|| Lesson::new(layout.described_width()));
+        Self { layout, foreign: false, seconds, qualities, lesson, views }
     }
 
     /// Adds a track and returns its number. A portrait is a track of 0 seconds; `faces` may be empty.
@@ -64,14 +99,19 @@ impl Tracks {
         faces.retain(|face| face.values.iter().any(|&value| value != 0.0));
         let views = faces.iter().map(|face| face.view + 1).max().unwrap_or(0).max(self.views.len());
         let empty = || View {
-            sums: Matrix::zeros(track, self.width),
+            sums: Matrix::zeros(track, self.layout.described_width()),
             weights: vec![0.0; track],
             scatter: 0.0,
             freedom: 0.0,
         };
         self.views.resize_with(views, empty);
+        let described = self.layout.describe(faces.iter().map(|face| face.values));
         for (index, view) in self.views.iter_mut().enumerate() {
-            view.push(self.features, faces.iter().filter(|face| face.view == index));
+            let own = faces.iter().zip(described.view().iter()).filter(|(face, _)| face.view == index);
+            view.push(own.map(|(face, unit)| (face_weight(face.quality), unit)));
+        }
+        if let Some(lesson) = &mut self.lesson {
+            lesson.offer(track, &described);
         }
         self.seconds.push(seconds);
         self.qualities.push(faces.iter().map(|face| face.quality).reduce(f32::max));
@@ -79,7 +119,7 @@ impl Tracks {
     }
 
     fn check(&self, seconds: f32, faces: &[Face]) -> Result<()> {
-        let (track, width) = (self.seconds.len(), self.width);
+        let (track, width) = (self.seconds.len(), self.layout.width);
         if !(0.0..f32::INFINITY).contains(&seconds) {
             return Err(Error::parameter("seconds", "finite and at least 0", seconds));
         }
@@ -117,7 +157,23 @@ impl Tracks {
         track_of_row: &[usize],
         qualities: Option<&[f32]>,
     ) -> Result<Self> {
-        let count = track_of_row.len();
+        let apart = !views.windows(2).all(|pair| comparable(features, pair[0], pair[1]));
+        let widths = views.iter().map(|view| view.width());
+        let width = if apart { widths.sum() } else { widths.max().unwrap_or(1) };
+        Self::laid_out(Layout { features, width, apart }, views, track_of_row, qualities)
+    }
+
+    pub(super) fn laid_out(
+        layout: Layout,
+        views: &[Rows],
+        track_of_row: &[usize],
+        qualities: Option<&[f32]>,
+    ) -> Result<Self> {
+        let (Layout { features, width, apart }, count) = (layout, track_of_row.len());
+        let widths = || views.iter().map(|view| view.width());
+        if if apart { widths().sum::<usize>() != width } else { widths().any(|own| own != width) } {
+            return Err(Error::Input("the views have other widths than those that were named".into()));
+        }
         if let Some(found) =
             views.iter().map(|view| view.len()).chain(qualities.map(<[_]>::len)).find(|&found| found != count)
         {
@@ -129,11 +185,7 @@ impl Tracks {
         let mut members = vec![Vec::new(); track_of_row.iter().max().map_or(0, |last| last + 1)];
         track_of_row.iter().enumerate().for_each(|(row, &track)| members[track].push(row));
 
-        // Views of different kinds cannot be added up, so each gets columns of its own.
-        let apart = !views.windows(2).all(|pair| comparable(features, pair[0], pair[1]));
-        let widths = views.iter().map(|view| view.width());
-        let width = if apart { widths.sum() } else { widths.max().unwrap_or(1) };
-        let mut tracks = Self { foreign: true, ..Self::new(features, width) };
+        let mut tracks = Self { foreign: true, layout, ..Self::new(features, width) };
         let mut values = Vec::new();
         for rows in members {
             values.clear();
@@ -162,7 +214,7 @@ impl Tracks {
     pub(super) fn take_means(&mut self, view_weights: &[f32]) -> Matrix {
         let mut views = std::mem::take(&mut self.views).into_iter();
         let Some(View { sums: mut means, weights, .. }) = views.next() else {
-            return Matrix::zeros(self.seconds.len(), self.width);
+            return Matrix::zeros(self.seconds.len(), self.layout.described_width());
         };
         let others = || views.as_slice().iter().zip(&view_weights[1..]);
         means.par_iter_mut().enumerate().with_min_len(1024).for_each(|(track, mean)| {
@@ -177,13 +229,11 @@ impl Tracks {
 }
 
 impl View {
-    fn push<'a>(&mut self, features: Features, faces: impl Iterator<Item = &'a Face<'a>>) {
-        let (mut sum, mut unit) = (vec![0.0; self.sums.width()], Vec::new());
+    fn push<'a>(&mut self, faces: impl Iterator<Item = (f32, &'a [f32])>) {
+        let mut sum = vec![0.0; self.sums.width()];
         let (mut total, mut squares) = (0.0, 0.0);
-        for face in faces {
-            standardise(features, face.values, &mut unit);
-            let weight = face_weight(face.quality);
-            add_scaled(&mut sum, weight, &unit);
+        for (weight, unit) in faces {
+            add_scaled(&mut sum, weight, unit);
             (total, squares) = (total + weight, squares + weight * weight);
         }
         if total > 0.0 {
@@ -217,26 +267,14 @@ pub(super) fn face_weight(quality: f32) -> f32 {
     quality.max(0.02)
 }
 
-fn standardise(features: Features, values: &[f32], unit: &mut Vec<f32>) {
-    let level = match features {
-        Features::Embeddings => 0.0,
-        Features::Pixels => values.iter().sum::<f32>() / values.len() as f32,
-    };
-    unit.clear();
-    unit.extend(values.iter().map(|value| value - level));
-    normalise(unit);
-}
-
 /// Whether two views share one space, in which a face resembles its own other view.
 fn comparable(features: Features, first: Rows, second: Rows) -> bool {
     if first.width() != second.width() {
         return false;
     }
-    let (mut left, mut right) = (Vec::new(), Vec::new());
-    let margins = first.iter().zip(second.iter()).step_by(first.len().div_ceil(256).max(1)).map(|rows| {
-        standardise(features, rows.0, &mut left);
-        standardise(features, rows.1, &mut right);
-        dot(&left, &right) - 0.25
-    });
+    let layout = Layout { features, width: first.width(), apart: false };
+    let [left, right] =
+        [first, second].map(|rows| layout.describe(rows.iter().step_by(rows.len().div_ceil(256).max(1))));
+    let margins = left.view().iter().zip(right.view().iter()).map(|(left, right)| dot(left, right) - 0.25);
     margins.sum::<f32>() >= 0.0
 }

@@ -1,0 +1,269 @@
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::Rows;
+use crate::rows::{add_scaled, normalise};
+use crate::testing::seeded;
+
+const WIDTH: usize = 128;
+
+fn direction(seed: u64) -> Vec<f32> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut values: Vec<f32> = (0..WIDTH).map(|_| random.random_range(-1.0..1.0)).collect();
+    normalise(&mut values);
+    values
+}
+
+/// Faces of one person have a cosine of about 0.6, and strangers of about 0.
+fn face_of(person: usize, track: usize) -> Vec<f32> {
+    let mut values = direction(person as u64);
+    add_scaled(&mut values, 0.8, &direction(1_000_000 + track as u64));
+    values
+}
+
+/// One track for each `(features, quality, seconds)`.
+fn namer_of(faces: impl IntoIterator<Item = (Vec<f32>, f32, f32)>, together: &[(usize, usize)]) -> Namer {
+    let mut tracks = Tracks::new(Features::Embeddings, WIDTH);
+    for (values, quality, seconds) in faces {
+        tracks.push(seconds, [Face { view: 0, quality, values: &values }]).unwrap();
+    }
+    Namer::new(tracks, together).unwrap()
+}
+
+fn film(people: &[usize], together: &[(usize, usize)]) -> Namer {
+    namer_of(people.iter().enumerate().map(|(track, &person)| (face_of(person, track), 1.0, 2.0)), together)
+}
+
+/// Three leads take turns for 90 tracks, and ten guests have one track each.
+fn episode() -> Vec<usize> {
+    (0..90).map(|track| [0, 1, 0, 2, 0, 1][track % 6]).chain(10..20).collect()
+}
+
+fn labelled(labels: &[(usize, usize)]) -> Answers {
+    Answers { labels: labels.to_vec(), ..Answers::default() }
+}
+
+#[test]
+fn one_label_names_a_person_and_strangers_stay_unknown() {
+    let people = episode();
+    let naming = film(&people, &[]).name(&labelled(&[(0, 7), (1, 900)])).unwrap();
+    for (track, &person) in people.iter().enumerate() {
+        assert_eq!(naming.classes[track], [7, 900].get(person).copied(), "track {track}");
+        assert_eq!(naming.groups[track] == Some(0), person == 2);
+        assert_eq!(naming.confidences[track] == 1.0, track < 2);
+        assert_eq!(naming.confidences[track] > 0.9, person < 2);
+    }
+}
+
+#[test]
+fn tiny_films_are_named() {
+    assert_eq!(film(&[], &[]).name(&Answers::default()).unwrap(), Naming::default());
+    let one_person = vec![0; 200];
+    let ten_people = Vec::from_iter((0..30).map(|track| track % 10));
+    for people in [&[0][..], &[0, 0], &[0, 1], &[0, 1, 0, 1, 2], &one_person, &ten_people] {
+        let naming = film(people, &[]).name(&labelled(&[(0, 0)])).unwrap();
+        assert_eq!(naming.classes, Vec::from_iter(people.iter().map(|&person| (person == 0).then_some(0))));
+    }
+}
+
+#[test]
+fn a_portrait_names_its_person_or_nobody_and_is_never_asked_about() {
+    let faces = [(0, 2.0), (1, 2.0), (0, 2.0), (0, 0.0), (5, 0.0)].into_iter().enumerate();
+    let namer = namer_of(faces.map(|(track, (person, seconds))| (face_of(person, track), 1.0, seconds)), &[]);
+    let answers = labelled(&[(3, 0), (4, 5)]);
+    let naming = namer.name(&answers).unwrap();
+    assert_eq!(naming.classes[..3], [Some(0), None, Some(0)]);
+    assert!(namer.questions(&answers, &naming, &[], 9).iter().all(|question| question.track == 1));
+}
+
+#[test]
+fn tracks_in_one_frame_are_two_people_unless_the_user_says_otherwise() {
+    let namer = film(&episode(), &[(2, 4)]);
+    let named = |answers: Answers| {
+        let classes = namer.name(&answers).unwrap().classes;
+        classes.iter().filter(|&&class| class == Some(0)).count()
+    };
+    assert_eq!(named(labelled(&[(0, 0)])), 44);
+    assert_eq!(named(Answers { twice: vec![(4, 2)], ..labelled(&[(0, 0)]) }), 45);
+    assert_eq!(named(Answers { same: vec![(4, 2)], ..labelled(&[(0, 0)]) }), 45);
+}
+
+#[test]
+fn one_correction_splits_look_alikes() {
+    let twin = |track: usize| {
+        let mut values = face_of(track % 2, track);
+        add_scaled(&mut values, 1.7, &direction(99));
+        (values, 1.0, 2.0)
+    };
+    let namer = namer_of((0..40).map(twin), &[]);
+    let first = labelled(&[(0, 0)]);
+    assert_eq!(namer.name(&first).unwrap().classes, vec![Some(0); 40]);
+    for (answers, other) in [
+        (labelled(&[(0, 0), (1, 1)]), Some(1)),
+        (Answers { rejected: vec![(1, 0)], ..first.clone() }, None),
+        (Answers { different: vec![(0, 1)], ..first.clone() }, None),
+    ] {
+        assert_eq!(namer.name(&answers).unwrap().classes, [Some(0), other].repeat(20), "{answers:?}");
+    }
+}
+
+#[test]
+fn rejecting_one_track_leaves_the_person_the_rest() {
+    let (people, first) = (episode(), labelled(&[(0, 0)]));
+    let namer = film(&people, &[]);
+    for track in (2..90).step_by(2) {
+        for answers in [
+            Answers { rejected: vec![(track, 0)], ..first.clone() },
+            Answers { different: vec![(0, track)], ..first.clone() },
+        ] {
+            let classes = namer.name(&answers).unwrap().classes;
+            assert_eq!(classes[track], None);
+            assert!(classes.iter().flatten().count() >= 43, "{answers:?}");
+        }
+    }
+}
+
+#[test]
+fn a_must_link_carries_a_name_to_another_look() {
+    let answers = Answers { same: vec![(2, 3)], ..labelled(&[(0, 0)]) };
+    let (people, naming) = (episode(), film(&episode(), &[]).name(&answers).unwrap());
+    assert!(
+        people.iter().zip(naming.classes).all(|(person, class)| class.is_some() == [0, 2].contains(person))
+    );
+}
+
+#[test]
+fn poor_faces_carry_no_names_and_are_asked_about_last() {
+    let people = episode();
+    let good = people.iter().enumerate().map(|(track, &person)| (face_of(person, track), 1.0, 2.0));
+    let namer = namer_of(good.chain((100..120).map(|track| (face_of(555, track), 0.1, 60.0))), &[]);
+    let naming = namer.name(&labelled(&[(100, 0)])).unwrap();
+    assert_eq!(naming.classes.iter().flatten().count(), 1);
+    let questions = namer.questions(&Answers::default(), &namer.name(&Answers::default()).unwrap(), &[], 99);
+    assert_eq!(questions.iter().position(|question| question.track >= 100), Some(13));
+    assert!(!questions[13].worthwhile);
+}
+
+#[test]
+fn questions_go_by_screen_time_and_pass_over_skipped_people() {
+    let people: Vec<usize> = episode().into_iter().chain([0; 300]).collect();
+    let (namer, mut answers) = (film(&people, &[]), Answers::default());
+    let first = |answers: &Answers, skipped: &[usize]| {
+        namer.questions(answers, &namer.name(answers).unwrap(), skipped, 1)[0]
+    };
+    assert_eq!(people[first(&answers, &[2]).track], 1);
+    for (person, seconds) in [690.0, 60.0, 30.0].into_iter().enumerate() {
+        let question = first(&answers, &[]);
+        assert_eq!(question, Question { ask: Ask::Who, seconds, worthwhile: true, ..question });
+        assert_eq!(people[question.track], person);
+        answers.labels.push((question.track, person));
+    }
+    assert!(!first(&answers, &[]).worthwhile);
+}
+
+#[test]
+fn a_view_of_noise_gets_no_weight() {
+    let people = episode();
+    let rows =
+        |face: &dyn Fn(usize) -> Vec<f32>| Matrix::new((0..200).flat_map(face).collect(), WIDTH).unwrap();
+    let (left, noise) =
+        (rows(&|row| face_of(people[row / 2], row)), rows(&|row| direction(5000 + row as u64)));
+    let track_of_row = Vec::from_iter((0..200).map(|row| row / 2));
+    let tracks =
+        Tracks::from_rows(Features::Embeddings, &[left.view(), noise.view()], &track_of_row).unwrap();
+    let namer = Namer::new(tracks, &[]).unwrap();
+    assert!(namer.view_weights()[1] < 0.05, "{:?}", namer.view_weights());
+    assert_eq!(namer.name(&labelled(&[(0, 0)])).unwrap().classes.iter().flatten().count(), 45);
+}
+
+#[test]
+fn features_with_a_large_common_part_are_centred_and_new_rows_recognised() {
+    let shifted = |people: &[usize], first: usize| {
+        let faces = people.iter().enumerate().flat_map(|(track, &person)| face_of(person, first + track));
+        Matrix::new(faces.map(|value| value + 0.4).collect(), WIDTH).unwrap()
+    };
+    let people = Vec::from_iter((0..120).map(|track| track % 12));
+    let tracks =
+        Tracks::from_rows(Features::Embeddings, &[shifted(&people, 0).view()], &Vec::from_iter(0..120));
+    let (namer, answers) = (Namer::new(tracks.unwrap(), &[]).unwrap(), labelled(&[(0, 0), (1, 1)]));
+    assert_eq!(
+        namer.name(&answers).unwrap().classes,
+        Vec::from_iter(people.iter().map(|&person| (person < 2).then_some(person)))
+    );
+    let found = namer.gallery(&answers).unwrap().recognise(&[shifted(&[1, 0, 5, 77], 500).view()]).unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|found| found.map(|(class, _)| class))),
+        [Some(1), Some(0), None, None]
+    );
+}
+
+#[test]
+fn pixels_are_named_whatever_the_light_and_the_way_a_face_looks() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut tracks = Tracks::new(Features::Pixels, 41 * 31);
+    for track in 0..60 {
+        let (blocks, light) = (direction(track % 6), random.random_range(0.4..1.0));
+        let mut crop = || -> Vec<f32> {
+            let grey = |at: usize| {
+                let x = if track % 12 < 6 { at % 31 } else { 30 - at % 31 };
+                light * (128.0 + 600.0 * blocks[at / 31 / 4 * 8 + x / 4] + random.random_range(-25.0..25.0))
+            };
+            (0..41 * 31).map(grey).collect()
+        };
+        tracks
+            .push(1.0, [crop(), crop()].iter().map(|values| Face { view: 0, quality: 1.0, values }))
+            .unwrap();
+    }
+    let naming = Namer::new(tracks, &[]).unwrap().name(&labelled(&[(0, 0), (1, 1), (2, 2)])).unwrap();
+    assert_eq!(naming.classes, [Some(0), Some(1), Some(2), None, None, None].repeat(10));
+}
+
+#[test]
+fn bad_input_is_refused() {
+    let mut tracks = Tracks::new(Features::Embeddings, 2);
+    let face = |quality, values| [Face { view: 0, quality, values }];
+    assert_eq!(tracks.push(1.0, face(1.0, &[1.0, f32::NAN])), Err(Error::NotFinite { row: 0 }));
+    assert!(tracks.push(1.0, face(1.0, &[1.0])).is_err());
+    assert!(tracks.push(1.0, face(f32::NAN, &[1.0, 0.0])).is_err());
+    assert!(tracks.push(-1.0, []).is_err());
+    assert_eq!(tracks.push(1.0, []), Ok(0));
+    assert!(Namer::new(tracks.clone(), &[(0, 1)]).is_err());
+    assert!(Namer::new(tracks, &[]).unwrap().name(&labelled(&[(1, 0)])).is_err());
+    assert!(Tracks::from_rows(Features::Embeddings, &[Rows::new(&[1.0; 4], 2).unwrap()], &[0]).is_err());
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn every_answer_holds_however_the_answers_conflict(
+        lists in prop::array::uniform5(prop::collection::vec((0usize..30, 0usize..30), 0..8)),
+        ignored in prop::collection::vec(0usize..30, 0..4),
+        qualities in prop::collection::vec(0f32..1.0, 30),
+    ) {
+        let [labels, rejected, same, different, together] = lists;
+        let classes = |pairs: Vec<(usize, usize)>| pairs.into_iter().map(|(track, class)| (track, class % 3)).collect();
+        let answers = Answers { labels: classes(labels), rejected: classes(rejected), same, different, ignored, twice: Vec::new() };
+        let namer = namer_of((0..30).map(|track| (face_of(track % 4, track), qualities[track], 1.0)), &together);
+        let naming = namer.name(&answers)?;
+        let given = |track: usize| answers.labels.iter().rfind(|label| label.0 == track).map(|label| label.1);
+        let linked = |track: usize| answers.same.iter().any(|&(a, b)| a == track || b == track);
+        for track in 0..30 {
+            let (class, confidence) = (naming.classes[track], naming.confidences[track]);
+            prop_assert!(given(track).is_none() || class == given(track));
+            prop_assert!(if class.is_some() { (0.5..=1.0).contains(&confidence) } else { confidence == 0.0 });
+            prop_assert!(given(track).is_some() || class.is_none_or(|class| !answers.rejected.contains(&(track, class))));
+            prop_assert!(given(track).is_some() || !answers.ignored.contains(&track) || class.or(naming.groups[track]).is_none());
+        }
+        for &(a, b) in answers.different.iter().chain(&together).filter(|(a, b)| a != b) {
+            let said = [a, b].iter().all(|&track| given(track).is_some() || linked(track));
+            prop_assert!(said || naming.classes[a].is_none() || naming.classes[a] != naming.classes[b]);
+            prop_assert!(said || naming.groups[a].is_none() || naming.groups[a] != naming.groups[b]);
+        }
+        for question in namer.questions(&answers, &naming, &[], 99) {
+            prop_assert!(given(question.track).is_none() && !answers.ignored.contains(&question.track));
+        }
+    }
+}
