@@ -8,6 +8,7 @@ const POOR: f32 = 0.35;
 const GOOD: f32 = 0.8;
 /// With fewer poor or good tracks, their means are those of a few people.
 const ENOUGH: usize = 8;
+const HALF_TRUSTED: f32 = 15.0;
 /// Quality falls to nothing at this many times the usual poor face's distance along the direction.
 const BLUR_LIMIT: f32 = 1.4;
 
@@ -35,12 +36,15 @@ pub fn remove(means: &mut Matrix, qualities: &mut [Option<f32>]) -> Option<Vec<f
     if level(&good, 0.97)? > blurred || blurred - sharp < 0.1 {
         return None;
     }
+    // The mean of a few poor faces still holds much of their owners, so only a part of it goes.
+    let trust = poor.len() as f32 / (poor.len() as f32 + HALF_TRUSTED);
+    let removed: Vec<f32> = direction.iter().map(|value| value * trust.sqrt()).collect();
     for (mean, quality) in means.iter_mut().zip(qualities) {
         let blur = (along(mean) - sharp) / (blurred - sharp);
         *quality = quality.map(|quality| quality * (BLUR_LIMIT - blur).clamp(0.1, 1.0));
-        take_out(&direction, mean);
+        take_out(&removed, mean);
     }
-    Some(direction)
+    Some(removed)
 }
 
 pub fn take_out(direction: &[f32], mean: &mut [f32]) {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::graph::Graph;
 use super::rules::Rules;
+use super::split::split;
 use crate::rows::{add_scaled, dot};
 use crate::{Matrix, Result, interrupt, neighbours};
 
@@ -18,7 +19,7 @@ const TRIED: usize = 5;
 /// Clusters this alike are one person even if they share a frame: a mirror, a poster, a face tracked twice.
 const BEYOND_DOUBT: f32 = 8.5;
 /// What a lone label's need for likeness falls by: at first, for each e-fold of its odds, and at most.
-const SLACK: f32 = 0.6;
+const SLACK: f32 = 0.7;
 const SLACK_PER_ODDS: f32 = 0.4;
 const MOST_SLACK: f32 = 1.4;
 /// Likeness per unit of quality below 0.75.
@@ -31,6 +32,10 @@ pub struct Cluster {
     /// Empty once the cluster has been merged into another.
     pub members: Vec<u32>,
     pub class: Option<usize>,
+    /// The cluster that stands for all that must-links make one person with this.
+    pub leader: Option<usize>,
+    /// Shared by the parts of a cluster that answers split. No track moves between them.
+    pub origin: Option<usize>,
     /// The weighted sum of the members' vectors, and its squared length.
     sum: Vec<f32>,
     squared: f32,
@@ -77,7 +82,7 @@ impl Clusters {
         Ok(clusters)
     }
 
-    /// These clusters as the answers change them. Those that contradict an answer are taken apart and grown again.
+    /// These clusters as the answers change them. Those that contradict an answer are split.
     pub fn answered(&self, graph: &Graph, rules: &Rules) -> Result<Self> {
         let mut clusters = self.clone();
         clusters.remove(graph, &Vec::from_iter((0..graph.len()).filter(|&track| rules.ignored[track])));
@@ -85,28 +90,26 @@ impl Clusters {
         let answered: Vec<usize> = labelled.chain(rules.bundles.iter().flatten().copied()).collect();
         let outside: BTreeSet<usize> =
             answered.iter().copied().filter(|&track| clusters.of(track).is_none()).collect();
-        outside.iter().for_each(|&track| clusters.add_alone(graph, rules, track));
-        clusters.join_bundles(rules);
+        outside.iter().for_each(|&track| clusters.start(graph, rules, &[track], None));
 
-        let mut loose = Vec::new();
+        let (mut loose, mut changed) = (Vec::new(), answered);
         for cluster in 0..clusters.all.len() {
-            let members = clusters.all[cluster].members.iter().map(|&track| track as usize);
-            let class = members.clone().find_map(|track| rules.labels[track]);
-            let contradicts = |track: usize| {
-                let other_name =
-                    |class| rules.labels[track].map_or(rules.rejects(track, class), |own| own != class);
-                class.is_some_and(other_name)
-                    || rules.different(track).any(|other| clusters.of(other) == Some(cluster))
+            let members = &clusters.all[cluster].members;
+            let Some(split) = split(graph, rules, members, |other| clusters.of(other) == Some(cluster))
+            else {
+                clusters.all[cluster].class = members.iter().find_map(|&track| rules.labels[track as usize]);
+                continue;
             };
-            if members.clone().any(contradicts) {
-                loose.extend(members);
-                clusters.all[cluster] = Cluster::default();
-            } else {
-                clusters.all[cluster].class = class;
+            clusters.all[cluster] = Cluster::default();
+            for part in &split.parts {
+                clusters.start(graph, rules, part, Some(cluster));
+                changed.extend(part.first());
             }
+            loose.extend(split.loose);
         }
-        clusters.grow(graph, rules, &loose, answered)?;
+        clusters.grow(graph, rules, &loose, changed)?;
         clusters.settle_lone_labels(graph, rules)?;
+        clusters.follow_must_links(rules);
         Ok(clusters)
     }
 
@@ -168,12 +171,15 @@ impl Clusters {
         own < 0.0 || others.filter_map(margin).any(|other| other > own)
     }
 
-    fn add_alone(&mut self, graph: &Graph, rules: &Rules, track: usize) {
-        let sum = vec![0.0; graph.vectors.width()];
-        let mut cluster =
-            Cluster { members: vec![track as u32], class: rules.labels[track], sum, ..Cluster::default() };
-        cluster.add(graph.weight(track), graph.vectors.row(track));
-        self.of[track] = self.all.len() as u32;
+    fn start(&mut self, graph: &Graph, rules: &Rules, tracks: &[usize], origin: Option<usize>) {
+        let mut cluster = Cluster { sum: vec![0.0; graph.vectors.width()], origin, ..Cluster::default() };
+        cluster.members.reserve_exact(tracks.len());
+        for &track in tracks {
+            cluster.add(graph.weight(track), graph.vectors.row(track));
+            cluster.members.push(track as u32);
+            cluster.class = cluster.class.or(rules.labels[track]);
+            self.of[track] = self.all.len() as u32;
+        }
         self.all.push(cluster);
     }
 
@@ -191,12 +197,36 @@ impl Clusters {
             .for_each(|cluster| self.all[cluster].members.retain(|&track| self.of[track as usize] != NONE));
     }
 
-    fn join_bundles(&mut self, rules: &Rules) {
+    /// Makes must-linked clusters one person, each keeping its own look, unless they are plainly two.
+    fn follow_must_links(&mut self, rules: &Rules) {
+        let mut leaders: Vec<usize> = (0..self.all.len()).collect();
+        let leader = |leaders: &[usize], mut cluster: usize| {
+            while leaders[cluster] != cluster {
+                cluster = leaders[cluster];
+            }
+            cluster
+        };
         for pair in rules.bundles.iter().flat_map(|members| members.windows(2)) {
-            if let Some((first, second)) = self.of(pair[0]).zip(self.of(pair[1])).filter(|(a, b)| a != b) {
-                self.join(first, second);
+            let Some((first, second)) = self.of(pair[0]).zip(self.of(pair[1])) else { continue };
+            let (small, large) = self.by_size(first, second);
+            let (follower, head) = self.by_size(leader(&leaders, first), leader(&leaders, second));
+            let (theirs, ours) = (self.all[follower].class, self.all[head].class);
+            let shared = self.shared(rules, small, large);
+            if theirs.zip(ours).is_none() && (shared < 3 || 4 * shared < self.all[small].members.len()) {
+                (leaders[follower], self.all[head].class) = (head, ours.or(theirs));
             }
         }
+        for cluster in 0..self.all.len() {
+            let head = leader(&leaders, cluster);
+            (self.all[cluster].class, self.all[cluster].leader) = (self.all[head].class, Some(head));
+        }
+    }
+
+    /// How many tracks of one cluster share a frame with a track of another.
+    fn shared(&self, rules: &Rules, small: usize, large: usize) -> usize {
+        let meets =
+            |track: &&u32| rules.together(**track as usize).any(|other| self.of(other) == Some(large));
+        self.all[small].members.iter().filter(meets).count()
     }
 
     fn join(&mut self, first: usize, second: usize) {
@@ -207,7 +237,7 @@ impl Clusters {
         add_scaled(&mut large.sum, 1.0, &small.sum);
         (large.squared, large.weight) = (dot(&large.sum, &large.sum), large.weight + small.weight);
         large.members.extend(small.members);
-        large.class = large.class.or(small.class);
+        (large.class, large.origin) = (large.class.or(small.class), large.origin.or(small.origin));
     }
 
     fn by_size(&self, first: usize, second: usize) -> (usize, usize) {
@@ -220,8 +250,7 @@ impl Clusters {
 
     /// Starts a cluster for each of `loose`. Joins those, and the clusters of `changed`, until nothing more fits.
     fn grow(&mut self, graph: &Graph, rules: &Rules, loose: &[usize], mut changed: Vec<usize>) -> Result<()> {
-        loose.iter().for_each(|&track| self.add_alone(graph, rules, track));
-        self.join_bundles(rules);
+        loose.iter().for_each(|&track| self.start(graph, rules, &[track], None));
         let edges = |&track: &usize| {
             graph.nearest(track).take(TRIED).map(move |(other, cosine)| (cosine, track as u32, other as u32))
         };
@@ -305,7 +334,9 @@ impl Clusters {
     ) -> bool {
         let (small, large) = self.by_size(first, second);
         let (few, many) = (&self.all[small], &self.all[large]);
-        if few.class.zip(many.class).is_some_and(|(a, b)| a != b) {
+        if few.class.zip(many.class).is_some_and(|(a, b)| a != b)
+            || (few.origin.is_some() && few.origin == many.origin)
+        {
             return false;
         }
         let size = few.members.len() as f32;
@@ -320,14 +351,13 @@ impl Clusters {
             let rejects = |class| cluster.members.iter().any(|&track| rules.rejects(track as usize, class));
             cluster.class.is_none() && class.is_some_and(rejects)
         };
-        if tracks().any(|track| rules.different(track).any(in_large)) {
+        if rejects(few, many.class)
+            || rejects(many, few.class)
+            || tracks().any(|track| rules.different(track).any(in_large))
+        {
             return false;
         }
-        if rejects(few, many.class) || rejects(many, few.class) {
-            // One rejected track does not keep a person's other tracks from their name.
-            return likeness > BEYOND_DOUBT && size > 2.0;
-        }
-        let shared = tracks().filter(|&track| rules.together(track).any(in_large)).count() as f32;
+        let shared = self.shared(rules, small, large) as f32;
         likeness >= needed + (BEYOND_DOUBT - needed).max(0.0) * (4.0 * shared / size).min(1.0)
     }
 }

@@ -48,7 +48,7 @@ pub fn decode(
             }
             None if graph.carriers[track] || bundle.len() > 1 => {
                 // Others may have joined a track that is alone in its cluster.
-                let own = clusters.of(track).filter(|&own| clusters.get(own).members.len() == bundle.len());
+                let own = clusters.of(track).filter(|&own| clusters.get(own).members.len() == 1);
                 alone += 1;
                 let free = own.map(Person::Unnamed).filter(|&person| decoder.allows(bundle, person));
                 (free.unwrap_or(Person::Unnamed(alone - 1)), 0.0, 1.0)
@@ -77,15 +77,18 @@ impl Decoder<'_> {
         let mut anchors = vec![0.0f32; self.clusters.len()];
         for track in (0..self.graph.len()).filter(|&track| self.rules.labels[track].is_some()) {
             let Some(cluster) = self.clusters.of(track) else { continue };
-            let compared = self
-                .clusters
-                .compare(self.graph, track, cluster)
-                .filter(|_| self.rules.bundle(&track).len() == 1);
+            let compared = self.clusters.compare(self.graph, track, cluster);
             let chance = compared.map_or(1.0, |(cosine, size)| {
                 probability(self.graph.strangers.likeness(cosine) - self.graph.likeness_needed(size))
             });
             anchors[cluster] = anchors[cluster].max(chance).max(0.5);
         }
+        // The other named clusters owe their names to must-links.
+        anchors
+            .iter_mut()
+            .zip(self.clusters.iter())
+            .filter(|(anchor, cluster)| **anchor == 0.0 && cluster.class.is_some())
+            .for_each(|(anchor, _)| *anchor = 1.0);
         anchors
     }
 
@@ -101,15 +104,18 @@ impl Decoder<'_> {
     fn choose(&self, bundle: &[usize]) -> Option<(Choice, f32)> {
         let person = |choice: &Choice| Person::of(self.clusters, choice.cluster as usize);
         let all = bundle.iter().flat_map(|&track| self.scores[track].iter());
-        let own = self.clusters.of(bundle[0]).filter(|_| bundle.len() > 1);
-        if let Some(own) = own {
-            // Must-links were honoured when the clusters were joined.
-            let best =
-                all.filter(|choice| choice.cluster as usize == own).max_by(|a, b| a.odds.total_cmp(&b.odds));
-            let choice = best.unwrap_or(Choice { cluster: own as u32, odds: 1.0, cosine: 0.0 });
-            return self
-                .allows(bundle, person(&choice))
-                .then_some((choice, (choice.odds / (1.0 + choice.odds)).max(0.5)));
+        if bundle.len() > 1 {
+            // Must-linked tracks stay together even where none of them resembles anybody.
+            let own = bundle.iter().filter_map(|&track| self.clusters.of(track)).map(|own| Choice {
+                cluster: own as u32,
+                odds: 1.0,
+                cosine: 0.0,
+            });
+            let best = all
+                .chain(own)
+                .filter(|choice| self.allows(bundle, person(choice)))
+                .max_by(|a, b| a.odds.total_cmp(&b.odds))?;
+            return (best.odds >= 1.0).then_some((best, best.odds / (1.0 + best.odds)));
         }
         let mut allowed = all.filter(|choice| self.allows(bundle, person(choice)));
         let best = allowed.next()?;

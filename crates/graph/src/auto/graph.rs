@@ -6,7 +6,7 @@ use crate::{Matrix, Result};
 
 const NEIGHBOURS: usize = 12;
 /// In spreads above strangers, for a person who fills the film.
-const LIKENESS_NEEDED: f32 = 3.2;
+const LIKENESS_NEEDED: f32 = 3.1;
 
 /// For each track, the other tracks that it is paired with.
 #[derive(Clone, Debug)]
@@ -48,6 +48,7 @@ pub struct Graph {
     pub carriers: Vec<bool>,
     pub together: Pairs,
     pub strangers: Strangers,
+    pub unwhitening: Option<faer::Mat<f32>>,
     /// Each track's nearest carriers with their cosines, nearest first; unused places hold the track itself.
     nearest: Vec<[(u32, f32); NEIGHBOURS]>,
     carrier_count: usize,
@@ -80,7 +81,16 @@ impl Graph {
                 neighbours::nearest_to(vectors.view().select(poor.iter().copied()).view(), rows, NEIGHBOURS)?,
             );
         }
-        Ok(Self { vectors, qualities, carriers, together, strangers, nearest, carrier_count: good.len() })
+        Ok(Self {
+            vectors,
+            qualities,
+            carriers,
+            together,
+            strangers,
+            unwhitening: None,
+            nearest,
+            carrier_count: good.len(),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -95,6 +105,17 @@ impl Graph {
 
     pub fn carrier_count(&self) -> usize {
         self.carrier_count
+    }
+
+    /// These tracks' vectors before whitening, which damps what parts two people that it took for one.
+    pub fn unwhitened(&self, tracks: &[usize]) -> Matrix {
+        let mut vectors = self.vectors.view().select(tracks.iter().copied());
+        if let Some(unwhitening) = &self.unwhitening {
+            let product = vectors.view().as_faer() * unwhitening.transpose();
+            vectors.as_faer_mut().copy_from(product);
+            vectors.normalise_rows();
+        }
+        vectors
     }
 
     /// How much the track counts in its person's mean.

@@ -11,6 +11,7 @@ mod questions;
 mod rules;
 mod scores;
 mod space;
+mod split;
 #[cfg(test)]
 mod tests;
 mod tracks;
@@ -69,7 +70,8 @@ impl Namer {
         space.place(&mut vectors);
         let in_time_order = !tracks.foreign || !together.is_empty();
 
-        let graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
+        let mut graph = Graph::new(vectors, tracks.qualities, carriers, together, space.strangers)?;
+        graph.unwhitening = space.unwhitening();
         let clusters = Clusters::discover(&graph, &Rules::new(&graph, &Answers::default()))?;
         let walk = projection.is_some().then(|| Walk::new(&graph));
         let lens = Lens { layout: tracks.layout, view_weights, projection, blur, space };

@@ -27,7 +27,8 @@ pub enum Person {
 
 impl Person {
     pub fn of(clusters: &Clusters, cluster: usize) -> Self {
-        clusters.get(cluster).class.map_or(Self::Unnamed(cluster), Self::Named)
+        let own = clusters.get(cluster);
+        own.class.map_or(Self::Unnamed(own.leader.unwrap_or(cluster)), Self::Named)
     }
 }
 
@@ -120,6 +121,11 @@ pub fn score(graph: &Graph, clusters: &Clusters, rules: &Rules, timeline: Option
         );
         reached.sort_unstable();
         reached.dedup();
+        if let Some(own) = clusters.of(track).filter(|&own| clusters.get(own).origin.is_some()) {
+            reached.retain(|&cluster| {
+                cluster == own || clusters.get(cluster).origin != clusters.get(own).origin
+            });
+        }
         for &cluster in reached.iter() {
             let Some((cosine, size)) = clusters.compare(graph, track, cluster) else { continue };
             let mut inside = graph.nearest(track).filter(|&(other, _)| clusters.of(other) == Some(cluster));

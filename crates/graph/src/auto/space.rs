@@ -15,7 +15,7 @@ use crate::{Matrix, Rows};
 /// Wider features are only centred.
 const WIDEST_WHITENED: usize = 2048;
 /// The mean of this many people is trusted half way.
-const PEOPLE_FOR_CENTRE: f32 = 8.0;
+const PEOPLE_FOR_CENTRE: f32 = 25.0;
 /// The share of the scatter that may come from the film; the rest is a sphere.
 const MOST_WHITENING: f32 = 0.8;
 
@@ -101,6 +101,14 @@ impl Space {
         let prior = Strangers { middle: (1.0 - trust) * first.strangers.middle, ..first.strangers };
         space.strangers = Strangers::measure(space.placed(means.select(one_each).view()).view(), prior);
         space
+    }
+
+    /// The inverse of the whitening, if there is any.
+    pub fn unwhitening(&self) -> Option<Mat<f32>> {
+        let whitening = self.whitening.as_ref()?;
+        let mut inverse = Mat::identity(whitening.width(), whitening.width());
+        solve_lower_triangular_in_place(whitening.view().as_faer(), inverse.as_mut(), Par::Seq);
+        Some(inverse)
     }
 
     pub fn placed(&self, means: Rows) -> Matrix {

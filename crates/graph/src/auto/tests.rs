@@ -3,9 +3,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::Rows;
 use crate::rows::{add_scaled, normalise};
 use crate::testing::seeded;
+use crate::{Error, Rows};
 
 const WIDTH: usize = 128;
 
@@ -253,7 +253,7 @@ proptest! {
         for track in 0..30 {
             let (class, confidence) = (naming.classes[track], naming.confidences[track]);
             prop_assert!(given(track).is_none() || class == given(track));
-            prop_assert!(if class.is_some() { (0.5..=1.0).contains(&confidence) } else { confidence == 0.0 });
+            prop_assert!(class.map_or(confidence == 0.0, |_| (0.5..=1.0).contains(&confidence)));
             prop_assert!(given(track).is_some() || class.is_none_or(|class| !answers.rejected.contains(&(track, class))));
             prop_assert!(given(track).is_some() || !answers.ignored.contains(&track) || class.or(naming.groups[track]).is_none());
         }
