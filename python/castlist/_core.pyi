@@ -3,7 +3,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias, final
 
+import numpy as np
+from numpy.typing import NDArray
 from typing_extensions import Self
+
+from castlist._inputs import Inputs
 
 _Path: TypeAlias = str | PathLike[str]
 _Video: TypeAlias = _Path | int
@@ -20,6 +24,21 @@ __version__: str
 def run(args: Sequence[str]) -> int: ...
 def run_job(job: str) -> bytes: ...
 def use_onnx_runtime(library: _Path) -> None: ...
+
+_Rows: TypeAlias = NDArray[np.float32]
+_Settings: TypeAlias = tuple[str, list[tuple[str, str]]]
+
+def describe_method(name: str) -> tuple[str, list[list[str]]]: ...
+def fit_method(settings: _Settings, inputs: Inputs, threads: int) -> dict[str, Any]: ...
+def fit_spreading(settings: dict[str, Any], inputs: Inputs, threads: int) -> dict[str, Any]: ...
+def fit_projection(settings: _Settings, inputs: Inputs, threads: int) -> dict[str, Any]: ...
+def project_rows(projections: bytes, views: list[_Rows], threads: int) -> list[_Rows]: ...
+def predict(
+    predictor: bytes, new: list[_Rows], known: list[_Rows], scores: _Rows, classes: int, threads: int
+) -> _Rows: ...
+def choose_rows(
+    settings: _Settings, inputs: Inputs, rule: str, count: int, seed: int, threads: int
+) -> list[int]: ...
 
 @final
 class Project:

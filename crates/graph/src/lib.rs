@@ -13,11 +13,13 @@ pub mod active;
 pub mod eigen;
 pub mod links;
 mod method;
+pub mod predict;
 pub mod projection;
 mod propagators;
 pub mod similarity;
 pub mod solver;
 mod sparse;
+pub mod spreading;
 #[cfg(test)]
 mod testing;
 

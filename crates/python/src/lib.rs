@@ -1,5 +1,6 @@
 //! Python bindings. They convert arguments and errors; the logic is in the other crates.
 
+mod estimators;
 mod project;
 
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ fn run(py: Python<'_>, args: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    estimators::register(module)?;
     project::register(module)?;
     module.add_function(wrap_pyfunction!(run, module)?)
 }
