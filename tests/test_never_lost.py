@@ -1,5 +1,6 @@
 """Kills, a full disk, rescans, moved films and other versions: no answer is ever lost."""
 
+import gzip
 import random
 import re
 import shutil
@@ -212,3 +213,20 @@ def test_answers_given_during_a_scan_are_kept(castlist, demo, scanned, tmp_path)
             castlist("label", "--video", 1, "--time", 1, "--name", f"Name {count}", "--project", scanned)
     assert scan.returncode == 0 and len(listed(castlist, "history", scanned)) == count
     assert [film["complete"] for film in listed(castlist, "films", scanned)] == [True, True]
+
+
+def test_a_project_of_format_version_1_opens(castlist, tmp_path):
+    """The file is synthetic, and is never made again: every later version has to read it."""
+    project = tmp_path / "old.castlist"
+    project.write_bytes(gzip.decompress((Path(__file__).parent / "data/version-1.castlist.gz").read_bytes()))
+    answers = [(row["answer"], row["name"], row["lost"]) for row in listed(castlist, "answers", project)]
+    assert answers == [
+        ("is", "Person 1", False),
+        ("is", "Person 2", False),
+        ("split", None, False),
+        ("ignore", None, False),
+    ]
+    assert listed(castlist, "films", project)[0]["tracks"] == 11
+    castlist("redo", "--project", project)
+    cast = {row["name"]: row["identifier"] for row in listed(castlist, "cast", project) if row["name"]}
+    assert cast == {"Person 1": "Q7259", "Zoë": None}

@@ -131,7 +131,11 @@ impl Listed {
             let name = checked_name(row.text(name)).map_err(|error| row.error(error))?;
             Ok(Self { name, note: text(note), identifier: text(identifier) })
         });
-        rows.collect()
+        let people: Vec<_> = rows.collect::<Result<_>>()?;
+        if people.is_empty() {
+            return Err(Error::Invalid(format!("{}: the cast list has no name", path.display())));
+        }
+        Ok(people)
     }
 }
 
