@@ -195,11 +195,16 @@ impl<'a> Follower<'a> {
         for (seen, owner) in found.iter().zip(&owners) {
             owner.iter().for_each(|&owner| self.trails[owner].push(moment, *seen));
         }
-        found
-            .iter()
-            .zip(owners)
-            .filter(|(_, owner)| owner.is_none())
-            .try_for_each(|(seen, _)| self.start(moment, *seen))
+        // A trail whose place another face has taken ends here: bridged, its box would drift over that face.
+        let mut displaced = vec![false; self.trails.len()];
+        pairs.iter().for_each(|&(_, which, face)| displaced[which] |= owners[face].is_some());
+        for (seen, _) in found.iter().zip(owners).filter(|(_, owner)| owner.is_none()) {
+            self.start(moment, *seen)?;
+        }
+        let mut displaced = displaced.into_iter();
+        let ends =
+            |trail: &mut Trail| displaced.next() == Some(true) && trail.last().index + 1 < moment.index;
+        self.trails.extract_if(.., ends).try_for_each(|trail| self.maker.add(trail))
     }
 
     fn start(&mut self, moment: &Rc<Moment>, mut seen: Seen) -> Result<()> {
