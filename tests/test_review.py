@@ -321,6 +321,14 @@ def test_the_player_shows_one_eye_with_boxes_on_the_faces(review, castlist, demo
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
 
+def test_a_stream_that_stalls_goes_on_without_sound(review, named):
+    page, _ = review(named)
+    page.route("**/stream?*sound=true*", lambda route: None)
+    visit(page, "Film")
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".clock")).to_contain_text("0:01 /")
+
+
 def test_a_click_on_a_lane_goes_there_and_a_drawn_box_adds_a_face(review, named, demo):
     page, server = review(named)
     visit(page, "Film")

@@ -9,6 +9,8 @@ import { frameLoader } from "./track.js";
 
 /** @typedef {"file" | "ffmpeg" | "missing"} Source */
 
+const STALL_MILLISECONDS = 2500;
+
 export class Player {
   video = h("video", { playsinline: true, preload: "auto", disablepictureinpicture: true });
   /** What is shown while a film that goes through FFmpeg is paused. */
@@ -95,6 +97,9 @@ export class Player {
     cancelAnimationFrame(this.#animation);
     this.playing = false;
     this.#follow();
+    // A stream that has not begun has no picture to pause on.
+    if (this.source === "ffmpeg" && this.video.readyState < this.video.HAVE_CURRENT_DATA)
+      this.seek(this.time);
   }
 
   toggle() {
@@ -115,13 +120,21 @@ export class Player {
     this.video.play().catch(() => {});
   }
 
-  #openStream() {
+  #openStream(sound = true) {
     this.#streaming.abort();
     const { signal } = (this.#streaming = new AbortController());
     this.#streamStart = this.time;
-    stream(this.video, `film/${this.film.id}/stream?time=${this.time}`, signal).catch(
+    stream(this.video, `film/${this.film.id}/stream?time=${this.time}&sound=${sound}`, signal).catch(
       () => signal.aborted || this.#failed(),
     );
+    if (!sound) return;
+    // Past the end of a sound track that stops early, FFmpeg holds the picture back while it looks for more.
+    let before = -1;
+    const watch = setInterval(() => {
+      if (this.playing && this.video.currentTime === before) this.#openStream(false);
+      before = this.playing ? this.video.currentTime : -1;
+    }, STALL_MILLISECONDS);
+    signal.addEventListener("abort", () => clearInterval(watch));
     this.#resume();
   }
 

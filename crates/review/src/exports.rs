@@ -181,5 +181,5 @@ async fn download(files: Files, Path((number, _)): Path<(u64, String)>) -> Resul
     let file = files.take(number)?;
     let about =
         [(header::CONTENT_TYPE, "application/octet-stream"), (header::CONTENT_DISPOSITION, "attachment")];
-    Ok((about, [(header::CONTENT_LENGTH, file.metadata()?.len())], body(file)).into_response())
+    Ok((about, [(header::CONTENT_LENGTH, file.metadata()?.len())], body(file, ())).into_response())
 }

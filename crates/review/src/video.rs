@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
@@ -52,16 +52,25 @@ fn media_type(film: &Film) -> Option<&'static str> {
     }
 }
 
-/// Sends what `reader` gives, no faster than the browser takes it.
-pub fn body(reader: impl Read + Send + 'static) -> Body {
-    Body::from_stream(futures_util::stream::try_unfold(reader, |mut reader| async move {
+/// Ends FFmpeg when the browser hangs up. A closed pipe would not, while FFmpeg has nothing to write.
+struct Encoder(Child);
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// Sends what `reader` gives, no faster than the browser takes it, and then drops `source`.
+pub fn body(reader: impl Read + Send + 'static, source: impl Send + 'static) -> Body {
+    Body::from_stream(futures_util::stream::try_unfold((reader, source), |(mut reader, source)| async move {
         let next = tokio::task::spawn_blocking(move || {
             let mut chunk = vec![0; CHUNK_BYTES];
             let read = reader.read(&mut chunk)?;
             chunk.truncate(read);
             io::Result::Ok((read > 0).then_some((chunk, reader)))
         });
-        next.await?
+        io::Result::Ok(next.await??.map(|(chunk, reader)| (chunk, (reader, source))))
     }))
 }
 
@@ -91,7 +100,7 @@ pub async fn file(
     let status = if asked.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK };
     let part = asked.map(|_| [(header::CONTENT_RANGE, format!("bytes {start}-{}/{size}", end - 1))]);
     let about = [(header::CONTENT_TYPE, kind), (header::ACCEPT_RANGES, "bytes")];
-    Ok((status, about, part, [(header::CONTENT_LENGTH, end - start)], body(file.take(end - start)))
+    Ok((status, about, part, [(header::CONTENT_LENGTH, end - start)], body(file.take(end - start), ()))
         .into_response())
 }
 
@@ -106,6 +115,7 @@ enum Container {
 pub struct Start {
     time: f64,
     container: Container,
+    sound: bool,
 }
 
 /// One eye of the film from a time on, encoded as it is watched. The stream's clock starts at 0.
@@ -137,7 +147,7 @@ pub async fn stream(
     command.arg("-filter_complex").arg(format!("{eye},fps={num}/{den}:start_time=0,{size}[eye]"));
     command.args(["-map", "[eye]", "-map_chapters", "-1", "-g", "48"]);
     let mut codecs = video.to_owned();
-    if film.has_audio {
+    if film.has_audio && start.sound {
         let filled = format!("aresample=48000:async=1:first_pts=0,apad=whole_dur={left:.3}");
         command.args(["-map", "0:a:0", "-ac", "2", "-af", &filled]);
         codecs = format!("{video},{audio}");
@@ -145,9 +155,9 @@ pub async fn stream(
     command.args(encoding.split(' ')).args(["-t", &format!("{left:.3}"), "-"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let output = child.stdout.take().expect("the output is piped");
-    // When the browser hangs up, the pipe closes and FFmpeg ends.
-    std::thread::spawn(move || child.wait());
-    Ok(([(header::CONTENT_TYPE, format!("{kind}; codecs=\"{codecs}\""))], body(output)).into_response())
+
+    Ok(([(header::CONTENT_TYPE, format!("{kind}; codecs=\"{codecs}\""))], body(output, Encoder(child)))
+        .into_response())
 }
 
 #[cfg(test)]
