@@ -70,7 +70,7 @@ export class Boxes {
         "aria-label": name ? `${name}, ${standing(path)}` : `Face, ${standing(path)}`,
         onclick: () => this.#name(path),
       },
-      !path.ignored && h("span", { class: "name" }, name ?? "Who is this?"),
+      !path.ignored && h("span", { class: name ? "name" : "name prompt" }, name ?? "Who is this?"),
     );
     box.style.setProperty("--colour", colourOf(path.person));
     this.#shown.set(path, box);
