@@ -75,8 +75,10 @@ def test_tracks_that_overlap_get_different_names_unless_in_different_videos(cast
 
 def test_an_edge_list_needs_no_header(castlist, chain):
     with_header = castlist(*chain).stdout
-    chain[2].write_text("0,1\n1,2\n2,3,0.5\n3,4\n")
+    chain[2].write_text("0,1,1\n1,2,1\n2,3,0.5\n3,4,1\n")
     assert castlist(*chain).stdout == with_header
+    chain[2].write_text("0,1\n1,2\n3,4\n")
+    assert list(names(castlist(*chain))) == ["'=Ada"] * 3 + ["Bö, Jr"] * 2 + [""]
 
 
 def test_sampled_tracks_pass_their_name_to_the_skipped_rows(castlist, faces):
@@ -138,5 +140,6 @@ def test_bad_files_are_refused(castlist, faces, chain, tmp_path):
     assert "features have 7" in castlist.fails(*labelled, "--features", tmp_path / "short.npy")
     assert "overwritten" in castlist.fails(*chain, "--output", chain[-1])
     assert "needs features" in castlist.fails(*chain, "--method", "sda")
-    write_table(chain[2], "a,b,weight", [(0, 1, -1)])
-    assert "at least 0" in castlist.fails(*chain)
+    for edges, cause in (([(0, 1, -1)], "at least 0"), ([(0, 1, 2), (1, 2, "")], "empty"), ([], "no edges")):
+        write_table(chain[2], "a,b,weight", edges)
+        assert cause in castlist.fails(*chain)

@@ -84,6 +84,7 @@ impl FeatureArgs {
     pub fn timing(&self, expected: Option<usize>) -> Result<Timing> {
         let Some(path) = &self.rows else { return Ok(Timing::default()) };
         let table = Table::read(path, &["track|frame"])?;
+        ensure!(!table.is_empty(), "{} has no rows", path.display());
         if let Some(rows) = expected {
             ensure!(
                 table.len() == rows,

@@ -93,6 +93,7 @@ impl Propagate {
         let limit = known_rows.unwrap_or(MAX_GRAPH_ROWS);
 
         let edges = read_edges(self.graph.as_deref(), limit)?;
+        ensure!(self.graph.is_none() || !edges.is_empty(), "the graph has no edges");
         let ends = |path: &Option<PathBuf>| -> Result<Vec<_>> {
             Ok(read_edges(path.as_deref(), limit)?.into_iter().map(|(a, b, _)| (a, b)).collect())
         };
@@ -186,8 +187,9 @@ fn read_edges(path: Option<&Path>, rows: usize) -> Result<Vec<(usize, usize, f64
     let Some(path) = path else { return Ok(Vec::new()) };
     let (table, [a, b]) = pair_table(path)?;
     let weight = table.optional_column("weight")?;
+    let weight = table.rows().find_map(|row| row.filled(weight));
     let edges = table.rows().map(|row| {
-        let weight = row.filled(weight).map_or(Ok(1.0), |weight| row.number(weight))?;
+        let weight = weight.map_or(Ok(1.0), |weight| row.number(weight))?;
         ensure!(
             weight >= 0.0,
             row.error("a weight must be at least 0; use --cannot-links to keep rows apart")
