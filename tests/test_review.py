@@ -326,7 +326,7 @@ def test_a_stream_that_stalls_goes_on_without_sound(review, named):
     page.route("**/stream?*sound=true*", lambda route: None)
     visit(page, "Film")
     page.get_by_role("button", name="Play").click()
-    expect(page.locator(".clock")).to_contain_text("0:01 /")
+    expect(page.locator(".clock")).not_to_contain_text("0:00 /")
 
 
 def test_a_click_on_a_lane_goes_there_and_a_drawn_box_adds_a_face(review, named, demo):

@@ -127,6 +127,7 @@ export class Player {
     stream(this.video, `film/${this.film.id}/stream?time=${this.time}&sound=${sound}`, signal).catch(
       () => signal.aborted || this.#failed(),
     );
+    this.#resume();
     if (!sound) return;
     // Past the end of a sound track that stops early, FFmpeg holds the picture back while it looks for more.
     let before = -1;
@@ -135,7 +136,6 @@ export class Player {
       before = this.playing ? this.video.currentTime : -1;
     }, STALL_MILLISECONDS);
     signal.addEventListener("abort", () => clearInterval(watch));
-    this.#resume();
   }
 
   /** Drops the connection, which ends FFmpeg. */
