@@ -16,6 +16,8 @@ const PIXEL_WINDOW: Rect = Rect { x: 19.7, y: 16.0, width: 72.6, height: 96.0 };
 const THUMBNAIL_SIDE: usize = 128;
 /// A thumbnail's side, in faces. Nothing looks further from a face than this.
 pub const ROOM: f32 = 1.8;
+/// Qualities serve as weights, which must not all be 0.
+const LEAST_QUALITY: f32 = 0.01;
 const SKETCH_SIDE: usize = 32;
 
 /// A face at 32x32: enough to tell blur, and a sudden change of what is in the box.
@@ -108,7 +110,7 @@ impl Describer {
         Ok(Face {
             frame: subject.frame,
             rect: seen.rect,
-            quality: clarity.map_or(looks, |clarity| clarity * (0.7 + 0.3 * looks)),
+            quality: clarity.map_or(looks, |clarity| clarity * (0.7 + 0.3 * looks)).max(LEAST_QUALITY),
             views: vec![(subject.eye, features)],
             thumbnail: view.jpeg(face.rect.squared(1.45), THUMBNAIL_SIDE, THUMBNAIL_SIDE, 80),
         })

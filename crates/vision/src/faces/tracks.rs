@@ -14,6 +14,9 @@ const TELLING: f32 = 0.35;
 /// From this quality on, another face adds little; below that promise, it adds nothing.
 const CLEAR: f32 = 0.8;
 const HOPELESS: f32 = 0.25;
+/// A long track in profile is worth more tries, since so much screen time hangs on it.
+const POOR: f32 = 0.5;
+const LONG_SECONDS: f64 = 2.5;
 /// Two telling faces less alike than this are two people: across a doubtful link, and across a smooth one.
 const ANOTHER_PERSON: [f32; 2] = [0.25, 0.15];
 /// A lone sighting needs this score; hands and patterns reach less.
@@ -77,7 +80,7 @@ impl<'a> TrackMaker<'a> {
     }
 
     /// Describes the best face of each run between doubtful links, and then others that are good and far from
-    /// those: more in a longer trail, and one more while none is clear. They come in time order.
+    /// those: more in a longer trail, and more while none is clear. They come in time order.
     fn describe_best<'t>(&self, trail: &'t Trail) -> Result<Vec<(&'t Candidate, Face)>> {
         let Trail { points, candidates, .. } = trail;
         let time = |candidate: &Candidate| points[candidate.point].time;
@@ -97,21 +100,22 @@ impl<'a> TrackMaker<'a> {
         let by_length =
             self.describer.seconds_for_each_face().iter().filter(|&&least| seconds >= least).count();
         loop {
-            let unclear = described.iter().all(|(_, face)| face.quality < CLEAR);
+            let clearest = described.iter().map(|(_, face)| face.quality).fold(0.0, f32::max);
+            let extra = usize::from(clearest < CLEAR)
+                + if clearest < POOR && seconds >= LONG_SECONDS { 2 } else { 0 };
             let distance = |candidate: &Candidate| {
                 described
                     .iter()
                     .map(|(known, _)| (time(known) - time(candidate)).abs())
                     .fold(f64::MAX, f64::min)
             };
-            let worth = |candidate: &Candidate| f64::from(candidate.promise) * distance(candidate).sqrt();
-            let useful = candidates
-                .iter()
-                .filter(|candidate| candidate.promise >= HOPELESS && distance(candidate) > 0.0);
+            let worth =
+                |candidate: &Candidate| f64::from(candidate.promise + 0.01) * distance(candidate).sqrt();
+            let useful = candidates.iter().filter(|candidate| {
+                (candidate.promise >= HOPELESS || seconds >= LONG_SECONDS) && distance(candidate) > 0.0
+            });
             match useful.max_by(|a, b| worth(a).total_cmp(&worth(b))) {
-                Some(next) if described.len() < by_length + usize::from(unclear) => {
-                    described.push(describe(next)?)
-                }
+                Some(next) if described.len() < by_length + extra => described.push(describe(next)?),
                 _ => break,
             }
         }
