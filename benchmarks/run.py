@@ -27,6 +27,8 @@ from suite.inputs import Inputs  # noqa: E402
 from suite.measure import CASTLIST, Result, measure  # noqa: E402
 
 SCALES = {"usual": [1], "large": [10], "both": [1, 10]}
+# published.py measures accuracy, on data sets that the user brings.
+OWN_COMMAND = ("run", "published")
 # How a method says that it is quadratic by definition and that this input is beyond it.
 STATED_LIMIT = re.compile(r"at most|limit")
 
@@ -107,7 +109,9 @@ def main() -> int:
 
     cases = [case for group in GROUPS.values() for case in group() if wanted(case.name)]
     scripts = [
-        path for path in sorted(HERE.glob("*.py")) if path.stem != "run" and wanted(f"script/{path.stem}")
+        path
+        for path in sorted(HERE.glob("*.py"))
+        if path.stem not in OWN_COMMAND and wanted(f"script/{path.stem}")
     ]
     if not (cases or scripts):
         sys.exit("no case has such a name: see --list")

@@ -72,7 +72,9 @@ def methods() -> Iterator[Case]:
         estimators = importlib.import_module(module)
         for name in estimators.__all__:
             if hasattr(getattr(estimators, name), "fit"):
-                job = fitting(f"from {module} import {name}", f"{name}().fit(X, y)")
+                # As their peers are run: the default kernel is a dense matrix.
+                options = "kernel='knn', n_neighbors=10" if name.startswith("Label") else ""
+                job = fitting(f"from {module} import {name}", f"{name}({options}).fit(X, y)")
                 yield Case(f"method/{name}/python", job, peers.get(name.lower()))
 
 
