@@ -98,6 +98,9 @@ impl<'a> Batch<'a> {
         };
         scratch.shortlist.clear();
         estimator.reaching(scores, floor.max(f32::MIN), &mut scratch.shortlist);
+        if scratch.shortlist.is_empty() {
+            return;
+        }
         let query = queries.row(self.members[member] as usize);
         let entries = &mut scratch.entries;
         entries.clear();

@@ -19,10 +19,13 @@ const RECALL: f32 = 0.95;
 const MOST_VISITS: usize = 64;
 /// Rounding errors add up like noise, and stay far below their bound.
 const CAUTION: f32 = 0.1;
-const BATCH: usize = 2048;
+/// Cells grow no larger than this on average, so that a query costs no more in a larger archive.
+const CELL_ROWS: usize = 320;
+/// Queries that share each reading of a cell.
+const BATCH: usize = 4096;
 
 pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Result<Neighbours> {
-    let centres = fit_centres(rows, rows.len().isqrt())?;
+    let centres = fit_centres(rows, rows.len().isqrt().max(rows.len() / CELL_ROWS))?;
     let homes = nearest_centres(rows, centres.view())?;
     let residents = sort_into(&homes, centres.len());
     let mut slots = Vec::new();
@@ -48,33 +51,39 @@ pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Re
         true => residents,
         false => sort_into(&nearest_centres(queries, centres.view())?, centres.len()),
     };
-    let batches: Vec<&[u32]> = by_home.iter().flat_map(|members| members.chunks(BATCH)).collect();
-    let lists = batches.into_par_iter().map_init(Scratch::default, |scratch, members| {
-        let everyone: Vec<usize> = (0..members.len()).collect();
-        let mut chosen = Batch::new(choice, members);
-        chosen.visit(&everyone, 0..centre_estimator.slots.len(), |_, _, _| (), scratch)?;
-        let mut visitors = vec![Vec::new(); cells.len()];
-        for (at, &entry) in chosen.best.iter().enumerate().filter(|(_, entry)| **entry != VACANT) {
-            visitors[entry as u32 as usize].push(at / visits);
-        }
-        // The most wanted cells come first: what is found there rules out most of the rest.
-        let mut order: Vec<usize> = (0..cells.len()).filter(|&cell| !visitors[cell].is_empty()).collect();
-        order.sort_by_key(|&cell| {
-            (cell != chosen.best[0] as u32 as usize, std::cmp::Reverse(visitors[cell].len()))
-        });
-        let mut batch = Batch::new(task, members);
-        for cell in order {
-            batch.visit(&visitors[cell], cells[cell].clone(), hide, scratch)?;
-        }
-        // A query whose cells hold too few rows starts again, with all rows.
-        let short: Vec<usize> =
-            everyone.into_iter().filter(|member| batch.best[member * k + k - 1] == VACANT).collect();
-        if !short.is_empty() {
-            short.iter().for_each(|member| batch.best[member * k..][..k].fill(VACANT));
-            batch.visit(&short, all_slots.clone(), hide, scratch)?;
-        }
-        Ok((members, batch.best))
-    });
+    let order = by_home.concat();
+    let lists = order.par_chunks((queries.len() / 64).clamp(256, BATCH)).map_init(
+        Scratch::default,
+        |scratch, members| {
+            let everyone: Vec<usize> = (0..members.len()).collect();
+            let mut chosen = Batch::new(choice, members);
+            chosen.visit(&everyone, 0..centre_estimator.slots.len(), |_, _, _| (), scratch)?;
+            let mut batch = Batch::new(task, members);
+            // The nearest cell comes first: what is found there rules out most of the rest.
+            for ranks in [0..1, 1..visits] {
+                let mut visitors = vec![Vec::new(); cells.len()];
+                for (member, nearest) in chosen.best.chunks_exact(visits).enumerate() {
+                    nearest[ranks.clone()]
+                        .iter()
+                        .filter(|&&entry| entry != VACANT)
+                        .for_each(|&entry| visitors[entry as u32 as usize].push(member));
+                }
+                for (cell, visitors) in
+                    cells.iter().zip(&visitors).filter(|(_, visitors)| !visitors.is_empty())
+                {
+                    batch.visit(visitors, cell.clone(), hide, scratch)?;
+                }
+            }
+            // A query whose cells hold too few rows starts again, with all rows.
+            let short: Vec<usize> =
+                everyone.into_iter().filter(|member| batch.best[member * k + k - 1] == VACANT).collect();
+            if !short.is_empty() {
+                short.iter().for_each(|member| batch.best[member * k..][..k].fill(VACANT));
+                batch.visit(&short, all_slots.clone(), hide, scratch)?;
+            }
+            Ok((members, batch.best))
+        },
+    );
     Ok(Neighbours::gather(queries.len(), k, lists.collect::<Result<_>>()?))
 }
 

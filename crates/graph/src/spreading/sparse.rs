@@ -177,10 +177,10 @@ fn gather<T: Float>(edges: &[(u32, T)], old: &[Line<T>], new: &mut [Line<T>]) {
 fn gather_lines<T: Float, const LINES: usize>(edges: &[(u32, T)], old: &[Line<T>], new: &mut [Line<T>]) {
     let mut sums = [[T::zeroed(); LANES]; LINES];
     for &(first, factor) in edges {
-        for (sum, line) in sums.iter_mut().zip(&old[first as usize..first as usize + LINES]) {
-            for lane in 0..LANES {
-                sum[lane] = sum[lane] + factor * line[lane];
-            }
+        // One flat loop: nested ones get vectorised across the lines, with slow gather instructions.
+        let scores = old[first as usize..][..LINES].as_flattened();
+        for (sum, &score) in sums.as_flattened_mut().iter_mut().zip(scores) {
+            *sum = *sum + factor * score;
         }
     }
     new.copy_from_slice(&sums);
