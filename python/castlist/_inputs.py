@@ -85,7 +85,7 @@ def read_views(estimator: Any, X: Features, *, reset: bool) -> list[Rows]:
 
 def _dense(X: Any) -> Rows:
     if not sparse.issparse(X):
-        return np.require(X, requirements="CA")
+        return np.asarray(np.require(X, requirements=("C", "A")))
     if X.shape[0] * X.shape[1] > MAX_DENSE_CELLS:
         raise InputError(
             f"sparse features of shape {X.shape} are too large: reduce them, as with TruncatedSVD"

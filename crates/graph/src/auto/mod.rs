@@ -142,9 +142,10 @@ fn learn_space(tracks: &Tracks, means: &Matrix, carriers: &[bool], together: &Pa
                 .map(|other| (row, other)),
         );
     }
+    let foreign = tracks.foreign || Space::is_off_centre(means.view(), &pairs);
     let together = Pairs::new(sample.len(), pairs.into_iter());
 
-    let first = Space::plain(means.view(), tracks.foreign || tracks.layout.features == Features::Pixels);
+    let first = Space::plain(means.view(), foreign || tracks.layout.features == Features::Pixels);
     if tracks.layout.features == Features::Pixels {
         // MLPP has done the learning, and clusters of pixels are too impure to add to it.
         return Ok(first);

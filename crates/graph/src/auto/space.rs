@@ -66,13 +66,22 @@ impl Space {
         if foreign {
             let sample = means.select((0..means.len()).step_by(means.len().div_ceil(256).max(1)));
             let mut cosines = pair_cosines(space.placed(sample.view()).view());
-            if quantile(&mut cosines, 0.25).is_some_and(|cosine| cosine > 0.4) {
+            if quantile(&mut cosines, 0.25).is_some_and(|cosine| cosine > 0.2) {
                 space.centre = mean_of(means.iter(), means.width());
             }
             space.strangers = Strangers::measure(space.placed(sample.view()).view(), Strangers::USUAL);
             space.strangers.middle = space.strangers.middle.min(2.0 * Strangers::USUAL.middle);
         }
         space
+    }
+
+    /// Whether even tracks that share a frame are alike, as they are to no ArcFace-style model.
+    pub fn is_off_centre(means: Rows, together: &[(usize, usize)]) -> bool {
+        let cosine = |&(a, b): &(usize, usize)| {
+            let (a, b) = (means.row(a), means.row(b));
+            dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(1e-12)
+        };
+        together.len() >= 8 && quantile(&mut Vec::from_iter(together.iter().map(cosine)), 0.25) > Some(0.25)
     }
 
     /// Learns from `people`, each a list of rows of `means` that seem to be one person.

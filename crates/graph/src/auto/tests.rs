@@ -200,6 +200,17 @@ fn features_with_a_large_common_part_are_centred_and_new_rows_recognised() {
 }
 
 #[test]
+fn shared_frames_reveal_a_model_to_which_strangers_are_alike() {
+    let people = Vec::from_iter((0..120).map(|track| track % 12));
+    let shifted =
+        |(track, &person)| (face_of(person, track).iter().map(|value| value + 0.4).collect(), 1.0, 2.0);
+    let together = Vec::from_iter((0..20).map(|pair| (2 * pair, 2 * pair + 1)));
+    let naming =
+        namer_of(people.iter().enumerate().map(shifted), &together).name(&labelled(&[(0, 0)])).unwrap();
+    assert_eq!(naming.classes, Vec::from_iter(people.iter().map(|&person| (person == 0).then_some(0))));
+}
+
+#[test]
 fn pixels_are_named_whatever_the_light_and_the_way_a_face_looks() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut tracks = Tracks::new(Features::Pixels, 41 * 31);
