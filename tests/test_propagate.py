@@ -143,3 +143,14 @@ def test_bad_files_are_refused(castlist, faces, chain, tmp_path):
     for edges, cause in (([(0, 1, -1)], "at least 0"), ([(0, 1, 2), (1, 2, "")], "empty"), ([], "no edges")):
         write_table(chain[2], "a,b,weight", edges)
         assert cause in castlist.fails(*chain)
+
+
+def test_auto_scores_only_the_name_that_it_chose(castlist, faces, tmp_path):
+    done = castlist("propagate", *faces.options, "--labels", faces.labels, "--scores", tmp_path / "f.csv")
+    for named, scores in zip(
+        csv.DictReader(io.StringIO(done.stdout)), read_table(tmp_path / "f.csv"), strict=True
+    ):
+        given = {name: float(score) for name, score in scores.items() if name != "row" and float(score)}
+        assert given == pytest.approx(
+            {named["name"]: float(named["confidence"])} if named["name"] else {}, abs=0.001
+        )

@@ -238,7 +238,11 @@ fn write_scores(out: &mut dyn Write, result: &Propagation, names: &[String]) -> 
         headings.chain(result.dummy.as_ref().map(|_| "(none)")).map(|text| safe_cell(text).into_owned()),
     )?;
     for (row, scores) in result.scores.view().iter().enumerate() {
-        let scores = scores[..names.len()].iter().chain(result.dummy.as_ref().map(|dummy| &dummy[row]));
+        // `auto` has one column, for the name that it chose.
+        let chosen = |class| if result.classes[row] == Some(class) { scores[0] } else { 0.0 };
+        let scores = (0..names.len())
+            .map(|class| if scores.len() < names.len() { chosen(class) } else { scores[class] });
+        let scores = scores.chain(result.dummy.as_ref().map(|dummy| dummy[row]));
         table.write_record([row.to_string()].into_iter().chain(scores.map(|score| format!("{score:e}"))))?;
     }
     table.flush()

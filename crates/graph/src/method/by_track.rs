@@ -55,9 +55,9 @@ impl ByTrack {
         let (_, naming) = self.name(labels)?;
         let classes: Vec<_> = self.track_of.iter().map(|&track| naming.classes[track]).collect();
         let confidences: Vec<f32> = self.track_of.iter().map(|&track| naming.confidences[track]).collect();
-        let score = |row: usize, class| if classes[row] == Some(class) { confidences[row] } else { 0.0 };
+
         Ok(Propagation {
-            scores: Matrix::from_fn(classes.len(), labels.classes.max(1), score),
+            scores: Matrix::new(confidences.clone(), 1)?,
             classes,
             confidences,
             dummy: None,

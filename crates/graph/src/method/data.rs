@@ -103,6 +103,12 @@ impl Labels<'_> {
         if let Some((row, class)) = used.find(|label| label.1 >= self.classes) {
             return Err(Error::Input(format!("row {row} has class {class} of only {}", self.classes)));
         }
+        Ok(())
+    }
+
+    /// For methods that keep a score for every row and class.
+    pub(crate) fn check_dense(&self) -> Result<()> {
+        let rows = self.given.len();
         if rows.saturating_mul(self.classes) > MAX_SCORES {
             let limit = MAX_SCORES / self.classes;
             return Err(Error::TooManyRows { what: "propagating this many names", limit, rows });
@@ -138,6 +144,7 @@ pub struct Propagation {
     /// From 0 to 1: the class's share of the row's scores; 1 where given, 0 where unknown.
     pub confidences: Vec<f32>,
     /// The method's `F`, rows by classes (one column of zeros if there is no class).
+    /// `auto` scores only the class that it chose, so it has one column: the confidences.
     pub scores: Matrix,
     /// MAD's score for "none of these", if asked for.
     pub dummy: Option<Vec<f32>>,

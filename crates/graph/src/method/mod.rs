@@ -173,6 +173,9 @@ impl Method {
     /// Names every row.
     pub fn propagate(&self, data: &Data, labels: &Labels) -> Result<Propagation> {
         labels.check(data.rows()?)?;
+        if self.algorithm() != Algorithm::Auto {
+            labels.check_dense()?;
+        }
         self.prepare(data)?.propagate(labels)
     }
 }

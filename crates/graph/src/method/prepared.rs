@@ -181,6 +181,7 @@ impl Prepared {
         if let Some(by_track) = &self.by_track {
             return by_track.propagate(labels);
         }
+        labels.check_dense()?;
         let mut view_weights = self.view_weights().to_vec();
         let scored = if labels.labelled().next().is_none() {
             Scored::exact(labels.seeds(|_| 0.0))

@@ -49,7 +49,7 @@ impl Spreading<'_> {
     pub fn propagate(&self, data: &Data, labels: &Labels) -> Result<Propagation> {
         self.check()?;
         let rows = data.rows()?;
-        labels.check(rows)?;
+        labels.check(rows).and(labels.check_dense())?;
         let linked = data.tracks.is_some()
             || data.frames.is_some()
             || data.spans.is_some()
