@@ -269,6 +269,8 @@ def test_a_track_is_split_at_the_chosen_frame(review, named, demo):
 def test_a_person_twice_in_a_frame_is_a_conflict_that_a_mirror_settles(review, named):
     page, server = review(named)
     page.goto(f"{server.url}#film/1/3.4")
+    # Ada is also in the first frame, which shows until the player has sought.
+    expect(page.get_by_role("button", name="Bruno, ")).to_be_visible()
     page.get_by_role("button", name="Ada, ").click()
     click(page, "Confirm")
     page.get_by_role("button", name="Bruno, ").click()
