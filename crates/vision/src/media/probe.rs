@@ -116,8 +116,8 @@ impl<'a> Report<'a> {
                 "{path} is {width}x{height}: the limit is {MAX_PICTURE_SIDE} a side"
             )));
         }
-        // Sound may come first, and a capture may start far from a key frame.
-        let mut more_packets = [2, 40, 800].into_iter();
+        // Sound may come first, and a capture or an edit list may start far from a key frame.
+        let mut more_packets = [4, 100, 300, 900].into_iter();
         loop {
             if let Some(frame) =
                 list(&report["frames"]).iter().find(|frame| frame["stream_index"] == video["index"])
