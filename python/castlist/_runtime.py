@@ -1,9 +1,14 @@
-"""Finds ONNX Runtime's library in its wheel, without the time that importing the package takes."""
+"""Sets ONNX Runtime up, without the time that importing its package takes."""
 
 import os
 from importlib.machinery import PathFinder
 
 from castlist import _core
+
+
+def silence() -> None:
+    """Only this stops its reports to Microsoft: the switch in its API comes too late."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def locate() -> None:
