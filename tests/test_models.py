@@ -1,10 +1,12 @@
 """The engines, runtimes and model files, against OpenCV's results and a stand-in for the model hub."""
 
 import csv
+import importlib.util
 import os
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -47,8 +49,8 @@ def still(demo, tmp_path_factory):
     return encode(demo.flat, tmp_path_factory.mktemp("still") / "still.mp4", "-vf", frame, "-frames:v", "1")
 
 
-def embeddings(castlist, video, project, *options):
-    castlist("scan", video, "--project", project, *options)
+def embeddings(castlist, video, project, *options, exact="1"):
+    castlist("scan", video, "--project", project, *options, env={"CASTLIST_EXACT": exact})
     return np.array(stored(project).vectors)
 
 
@@ -75,6 +77,26 @@ def test_boxes_and_embeddings_agree_with_opencv(castlist, models, plain_sface, s
 def test_the_rewritten_sface_equals_the_plain_one(castlist, plain_sface, still, tmp_path):
     plain = embeddings(castlist, still, tmp_path / "a.castlist", "--embedder", plain_sface)
     np.testing.assert_allclose(embeddings(castlist, still, tmp_path / "b.castlist"), plain, atol=1e-4)
+
+
+def test_byte_arithmetic_keeps_the_embeddings(castlist, demo, tmp_path):
+    exact = embeddings(castlist, demo.flat, tmp_path / "a.castlist")
+    usual = embeddings(castlist, demo.flat, tmp_path / "b.castlist", exact=None)
+    assert np.median((usual @ exact.T).max(axis=1)) > 0.997
+
+
+@pytest.mark.parametrize("program", ["CASTLIST", "CASTLIST_TRACT"])
+def test_onnx_runtime_keeps_no_reports_for_microsoft(castlist, still, tmp_path, program):
+    if program != "CASTLIST" and program not in os.environ:
+        pytest.skip("needs the plain binary, which ./test makes")
+    (home := tmp_path / "home").mkdir()
+    package = Path(importlib.util.find_spec("onnxruntime").origin).parent
+    # The library is silent by itself where it sees the variables of a CI system.
+    bare = dict.fromkeys(os.environ.keys() - {"PATH", "PYTHONPATH", "CASTLIST_MODELS"})
+    env = bare | {"HOME": home, "ORT_DYLIB_PATH": next(package.glob("capi/libonnxruntime.*"))}
+    run = type(castlist)(os.environ.get(program, castlist.path), tmp_path)
+    run("scan", still, "--runtime", "onnx", env=env)
+    assert not list(home.rglob("*"))
 
 
 def test_an_embedder_that_does_not_scale_its_input_gets_it_scaled(castlist, plain_sface, still, tmp_path):

@@ -2,12 +2,13 @@
 
 use super::ramp;
 use crate::nets::Network;
+use crate::nets::yunet::{CELL_VALUES, STRIDES};
 use crate::picture::{View, mapped};
 use crate::{Error, Rect, Result};
 
 /// Scores from this one up are reported: enough to go on following a face, not to believe in a new one.
 const LEAST_SCORE: f32 = 0.45;
-const STRIDES: [usize; 3] = [8, 16, 32];
+
 const FRONTAL_MODEL: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
 
 /// Both eyes, the nose and both corners of the mouth, each pair from the picture's left.
@@ -76,24 +77,28 @@ pub fn distinct(mut found: Vec<Detection>) -> Vec<Detection> {
     kept
 }
 
-/// The outputs are class, objectness, box and landmarks, each for the three strides.
 fn read_yunet(outputs: &[&[f32]], width: usize) -> Vec<Detection> {
+    let chance = |logit: f32| (1.0 + (-logit).exp()).recip();
+    // Neither chance can be below the least product of the two.
+    let least_logit = -(LEAST_SCORE.powi(-2) - 1.0).ln();
     let mut found = vec![];
-    for (level, stride) in STRIDES.into_iter().enumerate() {
-        let [class, object, boxes, points] = [0, 3, 6, 9].map(|first| outputs[first + level]);
+    for (cells, stride) in outputs.iter().zip(STRIDES) {
         let (columns, step) = (width / stride, stride as f32);
-        for cell in (0..class.len()).filter(|&cell| class[cell] * object[cell] >= LEAST_SCORE * LEAST_SCORE) {
+        for (cell, [class, object, coded @ ..]) in cells.as_chunks::<CELL_VALUES>().0.iter().enumerate() {
+            if class.min(*object) < least_logit {
+                continue;
+            }
             let place = |offset: &[f32]| {
                 (((cell % columns) as f32 + offset[0]) * step, ((cell / columns) as f32 + offset[1]) * step)
             };
-            let coded = &boxes[4 * cell..];
             found.push(Detection {
                 rect: Rect::around(place(coded), coded[2].exp() * step, coded[3].exp() * step),
-                score: (class[cell] * object[cell]).sqrt(),
-                landmarks: Some(std::array::from_fn(|point| place(&points[10 * cell + 2 * point..]))),
+                score: (chance(*class) * chance(*object)).sqrt(),
+                landmarks: Some(std::array::from_fn(|point| place(&coded[4 + 2 * point..]))),
             });
         }
     }
+    found.retain(|face| face.score >= LEAST_SCORE);
     found
 }
 

@@ -6,6 +6,8 @@ mod runtime;
 mod sface;
 #[cfg(feature = "tract")]
 mod tract;
+mod tuning;
+pub mod yunet;
 
 use std::path::Path;
 
@@ -17,13 +19,13 @@ use crate::{Error, Result, Settings};
 
 /// The side of the aligned face that an embedder takes.
 pub const EMBEDDER_SIDE: usize = 112;
+/// The variable that keeps SFace in floating point, so that every processor gives the same embeddings.
+const EXACT: &str = "CASTLIST_EXACT";
 
 /// YuNet, for pictures of any size that is a multiple of 32.
 pub fn detector(settings: &Settings) -> Result<Network> {
     let mut model = onnx::Model::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
-    let graph = model.graph();
-    graph.input = vec![onnx::Value::picture(&graph.input[0].name, None)];
-    graph.output.iter_mut().for_each(|output| *output = onnx::Value::shapeless(&output.name));
+    yunet::rewrite(model.graph());
     Ok(Network::new("YuNet", model.bytes(), Backend::choose(settings.runtime)?))
 }
 
@@ -45,7 +47,10 @@ impl Embedder {
         }
         let mut model = onnx::Model::parse("SFace", &files::SFACE.read(settings.models.as_deref())?)?;
         let backend = Backend::choose(settings.runtime)?;
-        let head = sface::rewrite(model.graph(), matches!(backend, Backend::Onnx(_)));
+        let head = sface::rewrite(model.graph());
+        if matches!(backend, Backend::Onnx(_)) {
+            tuning::tune(&mut model, tuning::has_byte_arithmetic() && std::env::var_os(EXACT).is_none());
+        }
         let network = Network::new("SFace", model.bytes(), backend);
         Ok(Self {
             network,

@@ -1,10 +1,13 @@
 //! The fields of an ONNX file that the two models need. Others, stale shape hints among them, are dropped.
 
+use std::collections::HashSet;
+
 use prost::Message;
 
 use crate::{Error, Result};
 
 const FLOAT: i32 = 1;
+const INT8: i32 = 3;
 const INT_ATTRIBUTE: i32 = 2;
 const INTS_ATTRIBUTE: i32 = 7;
 
@@ -14,8 +17,16 @@ pub struct Model {
     ir_version: i64,
     #[prost(message, required, tag = "7")]
     graph: Graph,
-    #[prost(bytes = "vec", repeated, tag = "8")]
-    opset_import: Vec<Vec<u8>>,
+    #[prost(message, repeated, tag = "8")]
+    opset_import: Vec<Opset>,
+}
+
+#[derive(Clone, Message)]
+struct Opset {
+    #[prost(string, tag = "1")]
+    domain: String,
+    #[prost(int64, tag = "2")]
+    version: i64,
 }
 
 #[derive(Clone, Message)]
@@ -42,6 +53,8 @@ pub struct Node {
     pub op_type: String,
     #[prost(message, repeated, tag = "5")]
     pub attribute: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub domain: String,
 }
 
 #[derive(Clone, Message)]
@@ -123,32 +136,62 @@ impl Model {
         &mut self.graph
     }
 
+    pub fn import(&mut self, domain: &str, version: i64) {
+        self.opset_import.push(Opset { domain: domain.into(), version });
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         self.encode_to_vec()
+    }
+}
+
+impl Graph {
+    pub fn constant(&self, name: &str) -> &Tensor {
+        self.initializer.iter().find(|tensor| tensor.name == name).expect("a constant")
+    }
+
+    /// Returns the constant's name.
+    pub fn add(&mut self, constant: Tensor) -> String {
+        let name = constant.name.clone();
+        self.initializer.push(constant);
+        name
+    }
+
+    /// Drops the nodes and constants on which no output depends.
+    pub fn drop_unused(&mut self) {
+        let mut used: HashSet<String> = self.output.iter().map(|output| output.name.clone()).collect();
+        for node in self.node.iter().rev() {
+            if used.contains(&node.output[0]) {
+                used.extend(node.input.iter().cloned());
+            }
+        }
+        self.node.retain(|node| used.contains(&node.output[0]));
+        self.initializer.retain(|tensor| used.contains(&tensor.name));
     }
 }
 
 impl Node {
     pub fn new(op_type: &str, input: &[&str], output: &str) -> Self {
         let input = input.iter().map(|&name| name.into()).collect();
-        Self { op_type: op_type.into(), input, output: vec![output.into()], attribute: vec![] }
+        Self { op_type: op_type.into(), input, output: vec![output.into()], ..Self::default() }
     }
 
-    /// A convolution that only multiplies each channel by its own weight.
-    pub fn per_channel(input: &str, weights: &str, channels: usize, output: &str) -> Self {
-        let group = Attribute {
-            name: "group".into(),
-            i: Some(channels as i64),
-            kind: INT_ATTRIBUTE,
-            ..Attribute::default()
-        };
-        let kernel = Attribute {
-            name: "kernel_shape".into(),
-            ints: vec![1, 1],
-            kind: INTS_ATTRIBUTE,
-            ..Attribute::default()
-        };
-        Self { attribute: vec![group, kernel], ..Self::new("Conv", &[input, weights], output) }
+    pub fn channels_last(input: &str, output: &str) -> Self {
+        Self::new("Transpose", &[input], output).with_integers("perm", &[0, 2, 3, 1])
+    }
+
+    pub fn with_integer(self, name: &str, value: i64) -> Self {
+        self.with(name, Attribute { i: Some(value), kind: INT_ATTRIBUTE, ..Attribute::default() })
+    }
+
+    pub fn with_integers(self, name: &str, values: &[i64]) -> Self {
+        self.with(name, Attribute { ints: values.into(), kind: INTS_ATTRIBUTE, ..Attribute::default() })
+    }
+
+    fn with(mut self, name: &str, value: Attribute) -> Self {
+        self.attribute.retain(|attribute| attribute.name != name);
+        self.attribute.push(Attribute { name: name.into(), ..value });
+        self
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
@@ -160,6 +203,11 @@ impl Tensor {
     pub fn of_floats(name: &str, dims: Vec<i64>, values: &[f32]) -> Self {
         let raw_data = values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().into_flattened();
         Self { name: name.into(), dims, data_type: FLOAT, raw_data, ..Self::default() }
+    }
+
+    pub fn of_bytes(name: &str, dims: Vec<i64>, values: &[i8]) -> Self {
+        let raw_data = bytemuck::cast_slice(values).to_vec();
+        Self { name: name.into(), dims, data_type: INT8, raw_data, ..Self::default() }
     }
 
     pub fn floats(&self) -> Vec<f32> {

@@ -2,7 +2,7 @@
 //!
 //! The file's hash has been checked, so its structure is taken for granted.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::EMBEDDER_SIDE;
 use super::onnx::{Graph, Node, Tensor, Value};
@@ -56,36 +56,48 @@ impl Head {
         let Quantised { weights, columns, scales, zeros } = &self.dense;
         let inputs = input.as_chunks::<BLOCK>().0;
         let totals: Vec<f32> = inputs.iter().map(|block| block.iter().sum()).collect();
-        let mut output = Vec::with_capacity(self.gains.len());
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                let rows =
-                    weights.chunks(*columns).zip(scales.chunks(inputs.len())).zip(zeros.chunks(inputs.len()));
-                for (index, ((row, scales), zeros)) in rows.enumerate() {
-                    let (mut sums, mut shift) = ([0.0f32; LANES], 0.0);
-                    for (at, (block, values)) in row.as_chunks::<BLOCK>().0.iter().zip(inputs).enumerate() {
-                        for lane in 0..LANES {
-                            let term = |part: usize| {
-                                signed(block[part * LANES + lane]) * values[part * LANES + lane]
-                            };
-                            sums[lane] += scales[at] * ((term(0) + term(1)) + (term(2) + term(3)));
-                        }
-                        shift += scales[at] * signed(zeros[at]) * totals[at];
-                    }
-                    output.push((sums.iter().sum::<f32>() - shift) * self.gains[index] + self.offsets[index]);
-                }
-            },
-        );
-        output
+        let rows = weights.chunks(*columns).zip(scales.chunks(inputs.len())).zip(zeros.chunks(inputs.len()));
+        let products = rows.map(|((weights, scales), zeros)| {
+            pulp::Arch::new().dispatch(Product { weights, scales, zeros, inputs, totals: &totals })
+        });
+        products
+            .zip(&self.gains)
+            .zip(&self.offsets)
+            .map(|((sum, gain), offset)| sum * gain + offset)
+            .collect()
+    }
+}
+
+/// One row of weights times the input. A closure would be called through a shim without the wider instructions.
+struct Product<'a> {
+    weights: &'a [u8],
+    scales: &'a [f32],
+    zeros: &'a [u8],
+    inputs: &'a [[f32; BLOCK]],
+    /// The sum of each block of inputs.
+    totals: &'a [f32],
+}
+
+impl pulp::WithSimd for Product<'_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> f32 {
+        let (mut sums, mut shift) = ([0.0f32; LANES], 0.0);
+        let blocks = self.weights.as_chunks::<BLOCK>().0.iter().zip(self.inputs).zip(self.scales);
+        for (((block, values), scale), (&zero, total)) in blocks.zip(self.zeros.iter().zip(self.totals)) {
+            for lane in 0..LANES {
+                let term = |part: usize| signed(block[part * LANES + lane]) * values[part * LANES + lane];
+                sums[lane] += scale * ((term(0) + term(1)) + (term(2) + term(3)));
+            }
+            shift += scale * signed(zero) * total;
+        }
+        sums.into_iter().sum::<f32>() - shift
     }
 }
 
 /// Leaves the convolutions in `graph`, with their batch norms folded in, and returns the rest.
-///
-/// ONNX Runtime keeps pictures in a blocked layout between convolutions but leaves it for every PReLU, which
-/// takes most of the time. `split_prelu` spells PReLU(x) as a·x + (1 − a)·ReLU(x), which stays in that layout.
-pub fn rewrite(graph: &mut Graph, split_prelu: bool) -> Head {
+pub fn rewrite(graph: &mut Graph) -> Head {
     let mut constants: Constants =
         graph.initializer.drain(..).map(|tensor| (tensor.name.clone(), tensor)).collect();
     let mut quantised = HashMap::new();
@@ -132,29 +144,15 @@ pub fn rewrite(graph: &mut Graph, split_prelu: bool) -> Head {
                     _ => nodes.push(node),
                 }
             }
-            "PRelu" if split_prelu => {
-                let slopes = constants[&node.input[1]].floats();
-                let rest: Vec<f32> = slopes.iter().map(|slope| 1.0 - slope).collect();
-                let [positive, a, b, first, second] =
-                    ["positive", "a", "b", "ax", "bx"].map(|part| format!("{output}_{part}"));
-                add(&mut constants, &a, vec![slopes.len() as i64, 1, 1, 1], &slopes);
-                add(&mut constants, &b, vec![slopes.len() as i64, 1, 1, 1], &rest);
-                nodes.extend([
-                    Node::new("Relu", &[&node.input[0]], &positive),
-                    Node::per_channel(&positive, &b, slopes.len(), &second),
-                    Node::per_channel(&node.input[0], &a, slopes.len(), &first),
-                    Node::new("Add", &[&second, &first], output),
-                ]);
-            }
             "Constant" | "Dropout" | "Flatten" => {}
             _ => nodes.push(node),
         }
     }
-    let used: HashSet<&String> = nodes.iter().flat_map(|node| &node.input).collect();
-    graph.initializer = constants.into_values().filter(|tensor| used.contains(&tensor.name)).collect();
+    graph.initializer = constants.into_values().collect();
     graph.input = vec![Value::picture(&nodes[0].input[0], Some(EMBEDDER_SIDE as i64))];
     graph.output = vec![Value::shapeless(&nodes[nodes.len() - 1].output[0])];
     graph.node = nodes;
+    graph.drop_unused();
     head.expect("a dense layer")
 }
 
