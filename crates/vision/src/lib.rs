@@ -10,6 +10,7 @@ mod media;
 mod nets;
 mod picture;
 mod pipeline;
+mod resize;
 mod scanner;
 mod settings;
 mod track;

@@ -2,22 +2,14 @@
 //!
 //! Whole frames are never converted or stretched: each piece is resampled straight from the stored planes.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
-use fast_image_resize::ResizeAlg::Convolution;
-use fast_image_resize::images::{TypedCroppedImageMut, TypedImage, TypedImageRef};
-use fast_image_resize::pixels::U8;
-use fast_image_resize::{FilterType, ImageView, ImageViewMut, ResizeAlg, ResizeOptions, Resizer};
 
 use crate::Rect;
+use crate::resize::{Filter, resize};
 
 const BLACK: [u8; 3] = [16, 128, 128];
-
-thread_local! {
-    static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new());
-}
 
 /// Planar YUV 4:2:0 of even size, in the limited range of BT.601.
 pub struct Picture {
@@ -188,7 +180,6 @@ impl View {
     }
 
     fn resample(&self, index: usize, area: Rect, width: usize, height: usize) -> Vec<u8> {
-        let mut out = vec![BLACK[index]; width * height];
         let canvas = Rect { x: 0.0, y: 0.0, width: width as f32, height: height as f32 };
         let filled = mapped(self.known, area, canvas).intersection(canvas);
         let (left, top) = (filled.x.round(), filled.y.round());
@@ -196,55 +187,28 @@ impl View {
             ((filled.x + filled.width).round() - left, (filled.y + filled.height).round() - top);
         let filled = Rect { x: left, y: top, width: columns, height: rows };
         let (plane, step) = self.picture.plane(index);
-        let (plane_width, plane_height) =
-            ((self.picture.width / step) as u32, (self.picture.height / step) as u32);
         let source = mapped(mapped(filled, canvas, area), self.known, self.stored).intersection(self.stored);
         let source = source.scaled(1.0 / step as f32, 1.0 / step as f32);
         if !(filled.area() >= 1.0 && source.width.min(source.height) > 0.01) {
-            return out;
+            return vec![BLACK[index]; width * height];
         }
-        let from = TypedImageRef::<U8>::from_buffer(plane_width, plane_height, plane).expect("a whole plane");
-        let to =
-            TypedImage::<U8>::from_buffer(width as u32, height as u32, &mut out).expect("a whole canvas");
-        let mut to = TypedCroppedImageMut::new(to, left as u32, top as u32, columns as u32, rows as u32)
-            .expect("clipped to the canvas");
-        let (smooth, sharp) = (Convolution(FilterType::Bilinear), Convolution(FilterType::CatmullRom));
-        match (index, source.width < columns) {
-            (0, true) => resize(&from, source, &mut to, sharp),
-            // Filtering down the columns costs far less than along the rows, so it goes first.
-            (0, false) => {
-                let (start, end) =
-                    (source.x.floor(), (source.x + source.width).ceil().min(plane_width as f32));
-                let mut squat = TypedImage::<U8>::new((end - start) as u32, rows as u32);
-                resize(&from, Rect { x: start, width: end - start, ..source }, &mut squat, smooth);
-                resize(
-                    &squat,
-                    Rect { x: source.x - start, y: 0.0, width: source.width, height: rows },
-                    &mut to,
-                    smooth,
-                );
-            }
+        let filter = match index {
+            0 if source.width < columns => Filter::Sharp,
             // Colour has little detail to alias.
-            _ if source.width > 0.4 * columns => resize(&from, source, &mut to, ResizeAlg::Nearest),
-            _ => resize(&from, source, &mut to, smooth),
+            1.. if source.width > 0.4 * columns => Filter::Nearest,
+            _ => Filter::Smooth,
+        };
+        let [left, top, columns, rows] = [left, top, columns, rows].map(|pixels| pixels as usize);
+        let known = resize(plane, self.picture.width / step, source, columns, rows, filter);
+        if known.len() == width * height {
+            return known;
         }
-        out
+        let mut padded = vec![BLACK[index]; width * height];
+        for (row, known) in padded.chunks_mut(width).skip(top).zip(known.chunks(columns)) {
+            row[left..][..columns].copy_from_slice(known);
+        }
+        padded
     }
-}
-
-fn resize(
-    from: &impl ImageView<Pixel = U8>,
-    area: Rect,
-    to: &mut impl ImageViewMut<Pixel = U8>,
-    how: ResizeAlg,
-) {
-    let (x, y) = (f64::from(area.x.max(0.0)), f64::from(area.y.max(0.0)));
-    let width = f64::from(area.width).min(f64::from(from.width()) - x);
-    let height = f64::from(area.height).min(f64::from(from.height()) - y);
-    let options = ResizeOptions::new().resize_alg(how).crop(x, y, width, height);
-    RESIZER
-        .with_borrow_mut(|resizer| resizer.resize_typed(from, to, &options))
-        .expect("clipped to the plane");
 }
 
 /// `rect` under the stretch that takes `from` to `to`.

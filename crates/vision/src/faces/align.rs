@@ -55,22 +55,29 @@ impl Alignment {
         let side = width.max(height) * 3 / 2;
         let upright = view.bgr(area, side, side);
         let last = (side - 1) as f32 - 1e-3;
+        // A pixel's place in `upright`, which is linear in its column and row.
+        let source = |column: f32, row: f32| {
+            let u = window.x + (column + 0.5) * window.width / width as f32;
+            let (x, y) = self.place((u, window.y + (row + 0.5) * window.height / height as f32));
+            [x - area.x, y - area.y].map(|offset| offset * side as f32 / extent - 0.5)
+        };
         let mut planes = vec![0.0; 3 * width * height];
-        for at in 0..width * height {
-            let u = window.x + ((at % width) as f32 + 0.5) * window.width / width as f32;
-            let v = window.y + ((at / width) as f32 + 0.5) * window.height / height as f32;
-            let (x, y) = self.place((u, v));
-            let [x, y] =
-                [x - area.x, y - area.y].map(|offset| (offset * side as f32 / extent - 0.5).clamp(0.0, last));
-            let (column, row) = (x as usize, y as usize);
-            let (across, down) = (x - column as f32, y - row as f32);
-            for channel in 0..3 {
-                let near = &upright[((2 - channel) * side + row) * side + column..];
-                let (top, bottom) = (
-                    near[0] + (near[1] - near[0]) * across,
-                    near[side] + (near[side + 1] - near[side]) * across,
-                );
-                planes[channel * width * height + at] = top + (bottom - top) * down;
+        for line in 0..height {
+            let (first, end) = (source(0.0, line as f32), source(width as f32, line as f32));
+            let pace = [0, 1].map(|axis| (end[axis] - first[axis]) / width as f32);
+            for at in 0..width {
+                let [x, y] = [0, 1].map(|axis| (first[axis] + at as f32 * pace[axis]).clamp(0.0, last));
+                let (column, row) = (x as u32, y as u32);
+                let (across, down) = (x - column as f32, y - row as f32);
+                for channel in 0..3 {
+                    let near = &upright[((2 - channel) * side + row as usize) * side + column as usize..]
+                        [..side + 2];
+                    let (top, bottom) = (
+                        near[0] + (near[1] - near[0]) * across,
+                        near[side] + (near[side + 1] - near[side]) * across,
+                    );
+                    planes[(channel * height + line) * width + at] = top + (bottom - top) * down;
+                }
             }
         }
         planes

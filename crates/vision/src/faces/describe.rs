@@ -37,16 +37,12 @@ impl Sketch {
 
     /// Fine detail as a share of all contrast, in the direction that has less of it.
     fn sharpness(&self) -> f32 {
-        let curvature = |step: usize| -> f32 {
-            let inner = (0..self.pattern.len())
-                .filter(|at| (1..SKETCH_SIDE - 1).contains(&(at / step % SKETCH_SIDE)));
-            inner
-                .map(|at| {
-                    (2.0 * self.pattern[at] - self.pattern[at - step] - self.pattern[at + step]).powi(2)
-                })
-                .sum()
+        let curvature = |line: &[f32], step: usize| -> f32 {
+            let triples = line.iter().zip(&line[step..]).zip(&line[2 * step..]);
+            triples.map(|((before, here), after)| (2.0 * here - before - after).powi(2)).sum()
         };
-        curvature(1).min(curvature(SKETCH_SIDE)).sqrt()
+        let across: f32 = self.pattern.chunks(SKETCH_SIDE).map(|row| curvature(row, 1)).sum();
+        across.min(curvature(&self.pattern, SKETCH_SIDE)).sqrt()
     }
 }
 
