@@ -35,6 +35,10 @@ impl Scanner {
         Ok(Self { settings: settings.clone(), finder: Finder::new(detector, settings.min_face), describer })
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Equal for scanners whose features can be compared.
     pub fn space(&self) -> String {
         self.describer.space(self.settings.engine != Engine::Classic)

@@ -2,6 +2,7 @@
 //!
 //! A scan has a connection of its own and no snapshot, so its cost does not grow with the project.
 
+mod ahead;
 mod boxes;
 pub(crate) mod inputs;
 mod job;
@@ -12,9 +13,11 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use castlist_vision::{Engine, Error as VisionError, Event, Layout, Scanner, Segment, Settings};
+use castlist_vision::{Engine, Error as VisionError, Event, Layout, Segment, Settings};
+use rayon::prelude::*;
 use rusqlite::Connection;
 
+use self::ahead::Started;
 use self::job::Harvest;
 pub use self::job::{Cluster, JobResult, run_job};
 pub use self::outcome::{Outcome, Report, Scanned, Status};
@@ -103,14 +106,23 @@ pub fn scan<'a>(
     };
     let (mut tasks, mut seen) = (Vec::new(), HashSet::new());
     let mut copies = Vec::new();
-    for (given, file) in files {
-        let path = file.as_ref().map_or(given, |path| path).clone();
-        match file.and_then(|path| batch.plan(&path)) {
-            Ok(Plan::Scan(task)) if seen.insert(task.fingerprint.clone()) => tasks.push(*task),
-            Ok(Plan::Scan(task)) => copies.push(task),
-            Ok(Plan::Known(film)) => batch.conclude(path, Ok(Status::Known(Some(film))))?,
-            Ok(Plan::RightEye) => batch.conclude(path, Ok(Status::Known(None)))?,
-            Err(error) => batch.conclude(path, Err(error))?,
+    let mut files = files.into_iter().peekable();
+    while files.peek().is_some() {
+        // Starting ffprobe takes longer than all else, so a few files are probed at once.
+        let plans = files.by_ref().take(4 * rayon::current_num_threads()).map(|(given, file)| {
+            (file.as_ref().map_or(given, |path| path).clone(), file.and_then(|path| batch.plan(&path)))
+        });
+        let probed = Vec::from_iter(plans)
+            .into_par_iter()
+            .map(|(path, plan)| (path, plan.and_then(|plan| plan.probed(options))));
+        for (path, plan) in probed.collect::<Vec<_>>() {
+            match plan {
+                Ok(Plan::Scan(task)) if seen.insert(task.fingerprint.clone()) => tasks.push(*task),
+                Ok(Plan::Scan(task)) => copies.push(task),
+                Ok(Plan::Known(film)) => batch.conclude(path, Ok(Status::Known(Some(film))))?,
+                Ok(Plan::RightEye) => batch.conclude(path, Ok(Status::Known(None)))?,
+                Err(error) => batch.conclude(path, Err(error))?,
+            }
         }
     }
     if tasks.is_empty() && !batch.any_succeeded() {
@@ -127,11 +139,16 @@ pub fn scan<'a>(
         .flat_map(|portraits| &portraits.notes)
         .try_for_each(|note| batch.tell(Report::Note(note)))?;
 
+    tasks.iter_mut().try_for_each(|task| batch.equip(task))?;
     batch.total = tasks.iter().map(Task::seconds).sum();
     let scanned_any = !tasks.is_empty();
     match cluster {
         Some(cluster) if scanned_any => batch.scan_on(cluster, tasks)?,
-        _ => tasks.into_iter().try_for_each(|task| batch.scan_here(task))?,
+        None if scanned_any => {
+            let usual = batch.engine()?.scanner.clone();
+            ahead::in_turn(tasks, &usual, |task, started| batch.follow(task, started))?;
+        }
+        _ => {}
     }
     for copy in copies {
         let status = match batch.plan(&copy.given) {
@@ -276,32 +293,25 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn scan_here(&mut self, mut task: Task) -> Result<()> {
+    fn follow(&mut self, mut task: Task, started: Started) -> Result<()> {
         self.announce(&task)?;
-        let (job, before) = (task.job.clone(), self.done);
-        let engine = self.engine()?;
-        let scanner = if engine.settings == job.settings {
-            engine.scanner.clone()
-        } else {
-            Scanner::new(&job.settings)?.into()
-        };
-        let (mut stopped_by, mut reached) = (Ok(()), job.resume.time);
-        let scanned = job.run(&scanner, &mut |event| {
-            let time = match &event {
+        let (from, before) = (task.job.resume.time, self.done);
+        let mut reached = from;
+        let scanned = started.follow(|event| {
+            reached = reached.max(match &event {
                 Event::Segment(segment) => segment.end,
                 Event::Progress(time) => *time,
-            };
-            reached = time.max(reached);
-            let done = before + reached - job.resume.time;
+            });
             // Asking first keeps a decoder that the same Ctrl-C ended from passing for a damaged film.
-            stopped_by = self.tell(Report::Progress { path: &task.given, done, total: self.total });
-            if let (Event::Segment(segment), Ok(())) = (event, &stopped_by) {
-                stopped_by = self.save(&mut task, &segment);
-            }
-            if stopped_by.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            self.tell(Report::Progress {
+                path: &task.given,
+                done: before + reached - from,
+                total: self.total,
+            })?;
+            if let Event::Segment(segment) = event { self.save(&mut task, &segment) } else { Ok(()) }
         });
         self.done += task.seconds();
-        let status = stopped_by.and(scanned).and_then(|()| self.finish(&task));
+        let status = scanned.and_then(|()| self.finish(&task));
         self.conclude(task.given, status)
     }
 

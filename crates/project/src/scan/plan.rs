@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inputs::fingerprint;
 use super::job::Job;
-use super::{Batch, boxes};
+use super::{Batch, ScanOptions, boxes};
 use crate::model::resolved;
 use crate::store::{self, scans};
 use crate::{Error, FilmId, Result};
@@ -35,15 +35,25 @@ pub(super) struct Task {
     pub scan: Option<i64>,
 }
 
-pub(super) enum Plan {
-    Scan(Box<Task>),
+/// A task whose film has not been probed yet.
+pub(super) struct Unprobed {
+    given: PathBuf,
+    path: PathBuf,
+    right: Option<PathBuf>,
+    recipe: Recipe,
+    resume: Resume,
+    scan: Option<i64>,
+}
+
+pub(super) enum Plan<T> {
+    Scan(Box<T>),
     Known(FilmId),
     /// The right eye of a film that the project has.
     RightEye,
 }
 
 impl Batch<'_> {
-    pub(super) fn plan(&mut self, given: &Path) -> Result<Plan> {
+    pub(super) fn plan(&mut self, given: &Path) -> Result<Plan<Unprobed>> {
         let options = self.options;
         let print = fingerprint(given)?;
         let path = resolved(given)?;
@@ -121,16 +131,33 @@ impl Batch<'_> {
             )));
         }
 
-        let stall_seconds = options.stall_seconds.unwrap_or(Settings::default().stall_seconds);
-        let mut film = probe_within(&path, right.as_deref(), recipe.layout, stall_seconds)?;
-        let boxes = options.boxes.as_deref().map(|table| boxes::read(table, &mut film)).transpose()?;
+        Ok(Plan::Scan(Box::new(Unprobed { given: given.into(), path, right, recipe, resume, scan })))
+    }
+
+    /// Gives the task its engine, which is loaded only once there is a film for it.
+    pub(super) fn equip(&mut self, Task { recipe, job, .. }: &mut Task) -> Result<()> {
         let engine = self.engine()?.settings.clone();
-        let settings = Settings {
+        job.settings = Settings {
             samples_per_second: recipe.samples_per_second.unwrap_or(engine.samples_per_second),
             min_face: recipe.min_face,
             ..engine
         };
+        Ok(())
+    }
+}
+
+impl Plan<Unprobed> {
+    pub(super) fn probed(self, options: &ScanOptions) -> Result<Plan<Task>> {
+        let Unprobed { given, path, right, recipe, resume, scan } = match self {
+            Self::Scan(unprobed) => *unprobed,
+            Self::Known(film) => return Ok(Plan::Known(film)),
+            Self::RightEye => return Ok(Plan::RightEye),
+        };
+        let settings = Settings::default();
+        let stall_seconds = options.stall_seconds.unwrap_or(settings.stall_seconds);
+        let mut film = probe_within(&path, right.as_deref(), recipe.layout, stall_seconds)?;
+        let boxes = options.boxes.as_deref().map(|table| boxes::read(table, &mut film)).transpose()?;
         let job = Job { film, settings, boxes, resume };
-        Ok(Plan::Scan(Box::new(Task { given: given.into(), fingerprint: print, recipe, job, scan })))
+        Ok(Plan::Scan(Box::new(Task { given, fingerprint: recipe.video.clone(), recipe, job, scan })))
     }
 }
