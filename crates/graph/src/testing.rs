@@ -121,3 +121,8 @@ pub(crate) fn assert_close(found: &Mat<f64>, wanted: &Mat<f64>, tolerance: f64) 
     let (gap, size) = ((found - wanted).norm_max(), wanted.norm_max());
     assert!(size > 0.0 && gap <= tolerance * size, "they differ by {gap} of {size}");
 }
+
+pub fn dense_product(matrix: &Sparse, dense: &Mat<f64>) -> Mat<f64> {
+    let cell = |row, at| matrix.row(row).map(|(other, weight)| weight * dense[(other, at)]).sum();
+    Mat::from_fn(matrix.size(), dense.ncols(), cell)
+}

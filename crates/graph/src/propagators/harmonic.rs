@@ -19,7 +19,7 @@ fn clamped(diagonal: Vec<f64>, graph: &Sparse, labels: &Labels, values: &Paramet
         }
     }
     let free = graph.filter(|a, b| labels.given[a].is_none() && labels.given[b].is_none());
-    let system = System::symmetric(diagonal.iter().map(|d| d / unit).collect(), free.map(|_, _, w| w / unit));
+    let system = System::laplacian(diagonal.iter().map(|d| d / unit).collect(), free.map(|_, _, w| w / unit));
     let mut scored = Scored::solving(&system, sources, values)?;
     labels.labelled().for_each(|(row, class)| scored.scores.row_mut(row)[class] = 1.0);
     Ok(scored)

@@ -69,7 +69,7 @@ pub(crate) fn poisson(graph: &Sparse, labels: &Labels, values: &Parameters) -> R
     }
     // The sources balance only to rounding, so the unscreened system gets a trace of screening.
     let diagonal = degrees.iter().map(|degree| degree * (1.0 + values.screening.max(1e-9))).collect();
-    let mut scored = Scored::solving(&System::symmetric(diagonal, graph.clone()), sources, values)?;
+    let mut scored = Scored::solving(&System::laplacian(diagonal, graph.clone()), sources, values)?;
     for (rows, unanimous) in parts.iter().zip(unanimous) {
         let volume: f64 = rows.iter().map(|&row| degrees[row]).sum();
         if let Some(class) = unanimous {

@@ -2,12 +2,14 @@
 
 mod diffusion;
 mod direct;
+mod groups;
 mod lanes;
 
 use faer::MatMut;
 use rayon::prelude::*;
 
 pub use self::diffusion::{Diffusion, LinkOperator};
+use self::groups::Groups;
 use self::lanes::{Doubles, Lanes, Singles, gather, sweep};
 use crate::{Error, Matrix, Result, Sparse, interrupt};
 
@@ -50,6 +52,7 @@ pub struct System {
     weights: Sparse,
     links: Vec<(f64, LinkOperator)>,
     symmetric: bool,
+    groups: Groups,
 }
 
 /// One row of the iteration's state.
@@ -62,7 +65,12 @@ struct Progress<L> {
 impl System {
     /// A symmetric positive (semi)definite system, solved by conjugate gradients.
     pub fn symmetric(diagonal: Vec<f64>, weights: Sparse) -> Self {
-        Self { diagonal, weights, links: Vec::new(), symmetric: true }
+        Self { diagonal, weights, links: Vec::new(), symmetric: true, groups: Groups::default() }
+    }
+
+    /// A symmetric system in which no row's weights add up to much less than its diagonal, and none to more.
+    pub fn laplacian(diagonal: Vec<f64>, weights: Sparse) -> Self {
+        Self { groups: Groups::new(&diagonal, &weights), ..Self::symmetric(diagonal, weights) }
     }
 
     /// A diagonally dominant system, solved by Jacobi's iteration.
@@ -85,8 +93,9 @@ impl System {
     /// Replaces each column of `columns`, a right-hand side, by its solution.
     pub fn solve(&self, columns: &mut Matrix, stopping: Stopping) -> Result<Convergence> {
         match stopping.tolerance >= SINGLE_PRECISION {
-            true => self.solve_panels::<Singles>(columns, stopping),
-            false => self.solve_panels::<Doubles>(columns, stopping),
+            // The groups' steps would magnify the rounding of single precision.
+            true if self.groups.is_empty() => self.solve_panels::<Singles>(columns, stopping),
+            _ => self.solve_panels::<Doubles>(columns, stopping),
         }
     }
 
@@ -125,7 +134,9 @@ impl System {
             .map(|row| Progress { solution: zero, residual: L::from_fn(|lane| start(row, lane)) })
             .collect();
         let (mut direction, mut product) = (vec![zero; self.size()], vec![zero; self.size()]);
-        let mut energy = sweep(&mut state, |row, at| at.residual * at.residual * L::splat(inverse[row]));
+        let mut steps = self.groups.steps();
+        let mut energy = sweep(&mut state, |row, at| at.residual * at.residual * L::splat(inverse[row]))
+            + self.groups.respond(state.iter().map(|at| at.residual), &mut steps);
         let first = energy;
         let mut momentum = zero;
         let mut iterations = 0;
@@ -146,7 +157,8 @@ impl System {
                 &mut direction,
                 #[inline(always)]
                 |row, cell| {
-                    *cell = state[row].residual * L::splat(inverse[row]) + momentum * *cell;
+                    let own = state[row].residual * L::splat(inverse[row]);
+                    *cell = own + self.groups.step_of(row, &steps) + momentum * *cell;
                     zero
                 },
             );
@@ -166,6 +178,7 @@ impl System {
                     at.residual * at.residual * L::splat(inverse[row])
                 },
             );
+            let next = next + self.groups.respond(state.iter().map(|at| at.residual), &mut steps);
             let carries = |lane| self.symmetric && step.get(lane) != 0.0;
             momentum =
                 L::from_fn(|lane| if carries(lane) { ratio(next.get(lane), energy.get(lane)) } else { 0.0 });
@@ -210,7 +223,11 @@ mod tests {
                 ),
                 None => system.solve_band(&mut solved).unwrap(),
             }
-            assert_close(&(4.5 * wide(&solved) - graph.times(wide(&solved).as_ref())), &wide(&sources), 1e-4);
+            assert_close(
+                &(4.5 * wide(&solved) - crate::testing::dense_product(&graph, &wide(&solved))),
+                &wide(&sources),
+                1e-4,
+            );
         }
     }
 
