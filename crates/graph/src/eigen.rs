@@ -88,7 +88,12 @@ pub(crate) fn add_lower_product(sum: &mut Mat<f64>, a: MatRef<f64>, b: MatRef<f6
 pub(crate) fn symmetric_product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
     let mut lower = Mat::zeros(a.ncols(), a.ncols());
     add_lower_product(&mut lower, a, b);
-    Mat::from_fn(a.ncols(), a.ncols(), |i, j| lower[(i.max(j), i.min(j))])
+    mirrored(&lower)
+}
+
+/// The symmetric matrix with this lower triangle.
+pub(crate) fn mirrored(lower: &Mat<f64>) -> Mat<f64> {
+    Mat::from_fn(lower.nrows(), lower.ncols(), |i, j| lower[(i.max(j), i.min(j))])
 }
 
 #[cfg(test)]

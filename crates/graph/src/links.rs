@@ -1,7 +1,5 @@
 //! Must-links and cannot-links between rows.
 
-use faer::{Mat, MatRef};
-
 use crate::{Data, Error, Result, Sparse};
 
 /// More pairs of overlapping tracks than this mean that the spans are not those of a film.
@@ -61,18 +59,6 @@ impl Links {
     pub fn degrees(&self) -> Vec<f64> {
         let paired = self.pairs.degrees().into_iter().enumerate();
         paired.map(|(row, degree)| degree + self.group(row).len().saturating_sub(1) as f64).collect()
-    }
-
-    /// The product with a dense matrix.
-    pub(crate) fn times(&self, dense: MatRef<f64>) -> Mat<f64> {
-        let mut product = self.pairs.times(dense);
-        for (mut target, source) in product.col_iter_mut().zip(dense.col_iter()) {
-            for group in &self.groups {
-                let sum: f64 = group.iter().map(|&row| source[row]).sum();
-                group.iter().for_each(|&row| target[row] += sum - source[row]);
-            }
-        }
-        product
     }
 }
 

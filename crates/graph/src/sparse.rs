@@ -1,8 +1,5 @@
 //! Square sparse matrices: the weights of a graph.
 
-use faer::{Mat, MatRef};
-use rayon::prelude::*;
-
 use crate::{Error, Result};
 
 /// A square matrix in compressed rows, with each row's columns ascending and distinct.
@@ -162,18 +159,6 @@ impl Sparse {
         let scale: Vec<f64> =
             self.degrees().iter().map(|&d| if d > 0.0 { d.sqrt().recip() } else { 0.0 }).collect();
         self.map(|row, column, weight| weight * scale[row] * scale[column])
-    }
-
-    /// The product with a dense matrix.
-    pub fn times(&self, dense: MatRef<f64>) -> Mat<f64> {
-        let mut product = Mat::zeros(self.size(), dense.ncols());
-        product.par_col_iter_mut().enumerate().for_each(|(at, target)| {
-            let source: Vec<f64> = dense.col(at).iter().copied().collect();
-            for (row, cell) in target.iter_mut().enumerate() {
-                *cell = self.row(row).map(|(column, weight)| weight * source[column]).sum();
-            }
-        });
-        product
     }
 
     /// Row starts, columns and values, as SciPy's `indptr`, `indices` and `data`.

@@ -1,9 +1,9 @@
 //! Projections that use the labels: LDA, SDA, SSDL and MMP.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 
 use super::linear::unit_columns;
-use super::{Embedded, join, project, scatter, widen};
+use super::{Embedded, join, project, scatter};
 use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
 use crate::method::parameters::{Metric, Parameters};
 use crate::neighbours::nearest_to;
@@ -15,15 +15,14 @@ const MMP_CLASS_WEIGHT: f64 = 5.0;
 /// MMP's weight of the margin between classes, against closeness within them.
 const MMP_MARGIN: f64 = 0.1;
 
-pub(super) fn fit(method: &Method, rows: Rows, labels: &Labels) -> Result<Eigen> {
-    let (x, values) = (widen(rows), &method.values);
-    let x = x.as_ref();
+pub(super) fn fit(method: &Method, x: Rows, labels: &Labels) -> Result<Eigen> {
+    let values = &method.values;
     let mut classes = labels.members();
     classes.retain(|members| !members.is_empty());
     if classes.is_empty() {
         return Err(Error::Input(format!("{} needs at least one labelled row", method.algorithm().name())));
     }
-    let near = || similarity::distances(rows, values.k, Scope::All(values.search));
+    let near = || similarity::distances(x, values.k, Scope::All(values.search));
     let (left, right) = match method.algorithm() {
         Algorithm::Sda => sda(x, &classes, &near()?, values),
         Algorithm::Ssdl => ssdl(x, &classes, &near()?, values),
@@ -31,7 +30,8 @@ pub(super) fn fit(method: &Method, rows: Rows, labels: &Labels) -> Result<Eigen>
         _ => lda(x, &classes),
     };
     let count = if method.algorithm() == Algorithm::Mmp { classes.len() } else { classes.len().max(2) - 1 };
-    let ridge = values.absolute_ridge.unwrap_or(values.ridge * x.squared_norm_l2() / x.nrows() as f64);
+    let mean_square = x.values().iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / x.len() as f64;
+    let ridge = values.absolute_ridge.unwrap_or(values.ridge * mean_square);
     let right = with_ridge(right, ridge);
     let mut map =
         eigen::solve(left.as_ref(), Some(right.as_ref()), End::Highest, count.min(values.dimensions))?;
@@ -41,29 +41,32 @@ pub(super) fn fit(method: &Method, rows: Rows, labels: &Labels) -> Result<Eigen>
     Ok(map)
 }
 
-/// The sum of each class's rows, one class to a row.
-fn class_sums(x: MatRef<f64>, classes: &[Vec<usize>]) -> Mat<f64> {
-    Mat::from_fn(classes.len(), x.ncols(), |class, at| classes[class].iter().map(|&row| x[(row, at)]).sum())
+/// The sum of `size * (centre - origin)'(centre - origin)` over the classes.
+fn between_classes(sums: &[Vec<f64>], classes: &[Vec<usize>], origin: &[f64]) -> Mat<f64> {
+    let centres = Mat::from_fn(classes.len(), origin.len(), |class, at| {
+        let size = classes[class].len() as f64;
+        size.sqrt() * (sums[class][at] / size - origin[at])
+    });
+    symmetric_product(centres.as_ref(), centres.as_ref())
 }
 
 /// The between-class and the total scatter of the labelled rows.
-fn lda(x: MatRef<f64>, classes: &[Vec<usize>]) -> (Mat<f64>, Mat<f64>) {
-    let (labelled, sums) = (classes.concat(), class_sums(x, classes));
-    let mean: Vec<f64> = sums.col_iter().map(|sums| sums.sum() / labelled.len() as f64).collect();
-    let sizes: Vec<f64> = classes.iter().map(|members| members.len() as f64).collect();
-    let centres =
-        Mat::from_fn(classes.len(), x.ncols(), |class, at| sums[(class, at)] / sizes[class] - mean[at]);
-    let centred = Mat::from_fn(labelled.len(), x.ncols(), |row, at| x[(labelled[row], at)] - mean[at]);
-    (scatter::of_diagonal(centres.as_ref(), &sizes), symmetric_product(centred.as_ref(), centred.as_ref()))
+fn lda(x: Rows, classes: &[Vec<usize>]) -> (Mat<f64>, Mat<f64>) {
+    let (labelled, sums) = (classes.concat(), scatter::sums_of(x, classes));
+    let mean_at = |at: usize| sums.iter().map(|sum| sum[at]).sum::<f64>() / labelled.len() as f64;
+    let mean: Vec<f64> = (0..x.width()).map(mean_at).collect();
+    let centred =
+        Mat::from_fn(labelled.len(), x.width(), |row, at| f64::from(x.row(labelled[row])[at]) - mean[at]);
+    (between_classes(&sums, classes, &mean), symmetric_product(centred.as_ref(), centred.as_ref()))
 }
 
-fn sda(x: MatRef<f64>, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
+fn sda(x: Rows, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
     let (between, total) = lda(x, classes);
     (between, total + values.beta * scatter::of_laplacian(x, &similarity::binary(near)))
 }
 
 /// Splits each edge of SDA's graph into similarity, to be kept, and diversity, to be spread.
-fn ssdl(x: MatRef<f64>, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
+fn ssdl(x: Rows, classes: &[Vec<usize>], near: &Sparse, values: &Parameters) -> (Mat<f64>, Mat<f64>) {
     let (between, total) = lda(x, classes);
     let alike = similarity::decaying(near, values.bandwidth * similarity::mean_of(near, |squared| squared));
     let similar = scatter::of_laplacian(x, &alike);
@@ -73,31 +76,26 @@ fn ssdl(x: MatRef<f64>, classes: &[Vec<usize>], near: &Sparse, values: &Paramete
     (between + values.diversity * weight * diverse, total + weight * similar)
 }
 
-fn mmp(
-    x: MatRef<f64>,
-    classes: &[Vec<usize>],
-    given: &[Option<usize>],
-    edges: &Sparse,
-) -> (Mat<f64>, Mat<f64>) {
+fn mmp(x: Rows, classes: &[Vec<usize>], given: &[Option<usize>], edges: &Sparse) -> (Mat<f64>, Mat<f64>) {
     let both_labelled = |a: usize, b: usize| given[a].is_some() && given[b].is_some();
     let between = edges.filter(|a, b| both_labelled(a, b) && given[a] != given[b]);
     let within = edges.filter(|a, b| !both_labelled(a, b));
     // All pairs of a class are its sum times itself, less each row times itself.
-    let pair_weights: Vec<f64> =
-        classes.iter().map(|members| MMP_CLASS_WEIGHT / members.len() as f64).collect();
-    let (mut degrees, mut own) = (within.degrees(), vec![0.0; x.nrows()]);
-    for (members, &weight) in classes.iter().zip(&pair_weights) {
+    let mut degrees = within.degrees();
+    let mut unpaired = degrees.clone();
+    for members in classes {
+        let weight = MMP_CLASS_WEIGHT / members.len() as f64;
         for &row in members {
             degrees[row] += weight * (members.len() - 1) as f64;
-            own[row] = weight;
+            unpaired[row] -= weight;
         }
     }
-    let classmates =
-        scatter::of_diagonal(class_sums(x, classes).as_ref(), &pair_weights) - scatter::of_diagonal(x, &own);
-    let close = symmetric_product(x, within.times(x).as_ref()) + classmates;
+    let classmates = between_classes(&scatter::sums_of(x, classes), classes, &vec![0.0; x.width()]);
+    let close = scatter::of_diagonal(x, |row| unpaired[row]) - scatter::of_laplacian(x, &within)
+        + MMP_CLASS_WEIGHT * classmates;
     (
         MMP_MARGIN * scatter::of_laplacian(x, &between) + (1.0 - MMP_MARGIN) * close,
-        scatter::of_diagonal(x, &degrees),
+        scatter::of_diagonal(x, |row| degrees[row]),
     )
 }
 

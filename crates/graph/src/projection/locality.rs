@@ -16,15 +16,14 @@ const MAX_GOLPP_ROWS: usize = 30_000;
 /// Rows of GoLPP's dense graph that exist at one time.
 const GOLPP_BLOCK: usize = 256;
 
-pub(super) fn fit(method: &Method, rows: Rows, constraints: &Constraints) -> Result<Eigen> {
-    let (x, values) = (widen(rows), &method.values);
-    let x = x.as_ref();
+pub(super) fn fit(method: &Method, x: Rows, constraints: &Constraints) -> Result<Eigen> {
+    let values = &method.values;
     if method.algorithm() == Algorithm::Golpp {
         return golpp(x, values);
     }
-    let near = similarity::distances(rows, values.projection_k, Scope::All(values.search))?;
+    let near = similarity::distances(x, values.projection_k, Scope::All(values.search))?;
     let (left, right) = match method.algorithm() {
-        Algorithm::Npe => npe(x, &similarity::reconstruction(rows, &near, Signs::Free)?),
+        Algorithm::Npe => npe(x, &similarity::reconstruction(x, &near, Signs::Free)?),
         Algorithm::Pclpp => pclpp(x, &similarity::heat(&near, 1.0), constraints),
         _ => lpp(x, &similarity::heat(&near, 1.0)),
     };
@@ -40,26 +39,22 @@ pub(super) fn fit(method: &Method, rows: Rows, constraints: &Constraints) -> Res
     }
 }
 
-fn lpp(x: MatRef<f64>, graph: &Sparse) -> (Mat<f64>, Mat<f64>) {
-    (scatter::of_laplacian(x, graph), scatter::of_diagonal(x, &graph.degrees()))
+fn lpp(x: Rows, graph: &Sparse) -> (Mat<f64>, Mat<f64>) {
+    let degrees = graph.degrees();
+    (scatter::of_laplacian(x, graph), scatter::of_diagonal(x, |row| degrees[row]))
 }
 
-fn npe(x: MatRef<f64>, reconstruction: &Sparse) -> (Mat<f64>, Mat<f64>) {
-    let missed = x - reconstruction.times(x);
-    (symmetric_product(missed.as_ref(), missed.as_ref()), symmetric_product(x, x))
+fn npe(x: Rows, reconstruction: &Sparse) -> (Mat<f64>, Mat<f64>) {
+    (scatter::of_residuals(x, reconstruction), scatter::of_diagonal(x, |_| 1.0))
 }
 
 /// LPP on the graph overwritten by +1 on must-links and -1 on cannot-links.
-fn pclpp(
-    x: MatRef<f64>,
-    graph: &Sparse,
-    Constraints { must, cannot, .. }: &Constraints,
-) -> (Mat<f64>, Mat<f64>) {
+fn pclpp(x: Rows, graph: &Sparse, Constraints { must, cannot, .. }: &Constraints) -> (Mat<f64>, Mat<f64>) {
     let (left, right) = lpp(x, &graph.filter(|a, b| !must.contains(a, b) && !cannot.contains(a, b)));
     let link_counts: Vec<f64> = must.degrees().iter().zip(cannot.degrees()).map(|(a, b)| a + b).collect();
     (
         left + scatter::of_links(x, must) - scatter::of_links(x, cannot),
-        right + scatter::of_diagonal(x, &link_counts),
+        right + scatter::of_diagonal(x, |row| link_counts[row]),
     )
 }
 
@@ -84,23 +79,26 @@ fn orthogonal(mut left: Mat<f64>, mut right: Mat<f64>, dimensions: usize) -> Res
 }
 
 /// Alternates between a soft graph on the projected rows and LPP on that graph.
-fn golpp(x: MatRef<f64>, values: &Parameters) -> Result<Eigen> {
-    if x.nrows() > MAX_GOLPP_ROWS {
-        return Err(Error::TooManyRows { what: "golpp", limit: MAX_GOLPP_ROWS, rows: x.nrows() });
+fn golpp(rows: Rows, values: &Parameters) -> Result<Eigen> {
+    if rows.len() > MAX_GOLPP_ROWS {
+        return Err(Error::TooManyRows { what: "golpp", limit: MAX_GOLPP_ROWS, rows: rows.len() });
     }
+    let x = widen(rows);
+    let x = x.as_ref();
     let spread = symmetric_product(x, x);
     let round = |projected: Mat<f64>| {
         let near =
             similarity::distances(narrow(&projected).view(), values.projection_k, Scope::All(values.search))?;
         let width = values.bandwidth * similarity::mean_of(&near, |squared| squared);
-        let left = soft_laplacian_form(x, &projected, width.max(f64::MIN_POSITIVE))?;
+        let (degrees, across) = soft_graph(x, &projected, width.max(f64::MIN_POSITIVE))?;
+        let left = scatter::of_diagonal(rows, |row| degrees[row]) - across;
         eigen::solve(left.as_ref(), Some(spread.as_ref()), End::Lowest, values.dimensions)
     };
     (1..values.rounds).try_fold(round(x.to_owned())?, |map, _| round(x * &map.vectors))
 }
 
-/// `X' Lap(sym(S)) X`, where row `i` of `S` is the softmax of `-|z_i - z_j|² / width` over `j != i`.
-fn soft_laplacian_form(x: MatRef<f64>, z: &Mat<f64>, width: f64) -> Result<Mat<f64>> {
+/// The degrees of `sym(S)`, and `X' sym(S) X`. Row `i` of `S` is the softmax of `-|z_i - z_j|² / width`, `j != i`.
+fn soft_graph(x: MatRef<f64>, z: &Mat<f64>, width: f64) -> Result<(Vec<f64>, Mat<f64>)> {
     let rows = x.nrows();
     let lengths: Vec<f64> = z.row_iter().map(|row| row.squared_norm_l2()).collect();
     let mut degrees = vec![0.5; rows];
@@ -125,5 +123,5 @@ fn soft_laplacian_form(x: MatRef<f64>, z: &Mat<f64>, width: f64) -> Result<Mat<f
         }
         across += x.subrows(start, height).transpose() * (shares.transpose() * x);
     }
-    Ok(scatter::of_diagonal(x, &degrees) - (&across + across.transpose()) * 0.5)
+    Ok((degrees, (&across + across.transpose()) * 0.5))
 }

@@ -2,8 +2,8 @@
 
 use faer::Mat;
 
-use super::{scatter, widen};
-use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
+use super::scatter;
+use crate::eigen::{self, Eigen, End, trace, with_ridge};
 use crate::links::Constraints;
 use crate::method::parameters::{Parameters, Sharing, Weights};
 use crate::similarity::{self, Scope, simplex};
@@ -23,12 +23,11 @@ pub(super) struct Forms {
 impl Forms {
     pub fn new(rows: Rows, constraints: &Constraints, scope: Scope, values: &Parameters) -> Result<Self> {
         let graph = similarity::heat(&similarity::distances(rows, values.projection_k, scope)?, 1.0);
-        let x = widen(rows);
-        let x = x.as_ref();
+
         Ok(Self {
-            near: scatter::of_laplacian(x, &graph)
-                + values.link_weight * scatter::of_links(x, &constraints.must),
-            spread: symmetric_product(x, x) + scatter::of_links(x, &constraints.cannot),
+            near: scatter::of_laplacian(rows, &graph)
+                + values.link_weight * scatter::of_links(rows, &constraints.must),
+            spread: scatter::of_diagonal(rows, |_| 1.0) + scatter::of_links(rows, &constraints.cannot),
         })
     }
 }
