@@ -194,6 +194,8 @@ fn sum_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32
             lanes[lane] += term(left[lane], right[lane]);
         }
     }
+    // In sight of the additions below, the compiler would shuffle the lanes in every round above.
+    let lanes = std::hint::black_box(lanes);
     let quarters: [f32; 4] =
         std::array::from_fn(|at| (lanes[at] + lanes[at + 8]) + (lanes[at + 4] + lanes[at + 12]));
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(&left, &right)| term(left, right)).sum();

@@ -111,6 +111,10 @@ impl<'a> Batch<'a> {
                 u64::from(squared_distance(query, rows.row(row as usize)).to_bits()) << 32 | u64::from(row),
             );
         }
+        if let [only] = best {
+            *only = entries.iter().fold(*only, |best, &entry| best.min(entry));
+            return;
+        }
         entries.retain(|&entry| entry < best[k - 1]);
         if entries.is_empty() {
             return;
@@ -118,14 +122,14 @@ impl<'a> Batch<'a> {
         entries.extend(best.iter().take_while(|&&entry| entry != VACANT));
         if entries.len() <= 64 {
             // Counting ranks has no branch to mispredict.
-            entries.resize(entries.len().next_multiple_of(8), VACANT);
-            for &entry in entries.iter().take_while(|&&entry| entry != VACANT) {
-                let mut below = [0u64; 8];
-                for others in entries.as_chunks::<8>().0 {
-                    (0..8).for_each(|lane| below[lane] += u64::from(others[lane] < entry));
+            let count = entries.len();
+            entries.resize(count.next_multiple_of(8), VACANT);
+            for &entry in &entries[..count] {
+                let mut below = 0;
+                for &other in entries.iter() {
+                    below += usize::from(other < entry);
                 }
-                let mut spare = 0;
-                *best.get_mut(below.iter().sum::<u64>() as usize).unwrap_or(&mut spare) = entry;
+                *best.get_mut(below).unwrap_or(&mut 0) = entry;
             }
         } else {
             entries.sort_unstable();
@@ -135,23 +139,33 @@ impl<'a> Batch<'a> {
 }
 
 /// A value that at least `k` scores reach, close to the highest such: the k-th highest of interleaved maxima.
+///
+/// The loops are plain: `for_each` is not always inlined, and then lacks the wider instructions.
 #[inline(always)]
 fn reached_by(k: usize, scores: &[f32], maxima: &mut Vec<f32>) -> f32 {
     let higher = |a: f32, b: f32| if a > b { a } else { b };
     if 2 * k <= GROUP {
         let mut maxima = [f32::NEG_INFINITY; GROUP];
         for scores in scores.as_chunks::<GROUP>().0 {
-            (0..GROUP).for_each(|lane| maxima[lane] = higher(maxima[lane], scores[lane]));
+            for lane in 0..GROUP {
+                maxima[lane] = higher(maxima[lane], scores[lane]);
+            }
         }
-        let mut reaching = [0u32; GROUP];
-        for other in maxima {
-            (0..GROUP).for_each(|lane| reaching[lane] += u32::from(other >= maxima[lane]));
+        if k > 1 {
+            let mut reaching = [0u32; GROUP];
+            for other in maxima {
+                for lane in 0..GROUP {
+                    reaching[lane] += u32::from(other >= maxima[lane]);
+                }
+            }
+            for lane in 0..GROUP {
+                maxima[lane] = if reaching[lane] >= k as u32 { maxima[lane] } else { f32::NEG_INFINITY };
+            }
         }
-        (0..GROUP).for_each(|lane| {
-            maxima[lane] = if reaching[lane] >= k as u32 { maxima[lane] } else { f32::NEG_INFINITY }
-        });
         for width in [16, 8, 4, 2, 1] {
-            (0..width).for_each(|lane| maxima[lane] = higher(maxima[lane], maxima[lane + width]));
+            for lane in 0..width {
+                maxima[lane] = higher(maxima[lane], maxima[lane + width]);
+            }
         }
         return maxima[0];
     }

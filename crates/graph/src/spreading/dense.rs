@@ -50,16 +50,19 @@ pub fn rbf(left: &[Rows], right: &[Rows], gamma: f64) -> Result<Mat<f64>> {
     Ok(weights)
 }
 
+/// Column `i` of `weights` is row `i` of the matrix, so that a step reads it in order.
 pub fn run(spreading: &Spreading, mut weights: Mat<f64>, labels: &Labels) -> Result<Run> {
     let rows = weights.nrows();
     if spreading.alpha.is_some() {
         weights.diagonal_mut().fill(0.0);
     }
     let ones = Mat::<f64>::ones(rows, 1);
-    let (row_sums, column_sums) = (&weights * &ones, weights.transpose() * &ones);
+    let (row_sums, column_sums) = (weights.transpose() * &ones, &weights * &ones);
     let (of_rows, of_columns) = spreading.factors(row_sums.col_as_slice(0), column_sums.col_as_slice(0));
-    weights.par_col_iter_mut().zip(&of_columns).for_each(|(column, of_column)| {
-        column.iter_mut().zip(&of_rows).for_each(|(weight, of_row)| *weight = *weight * of_row * of_column);
+    weights.par_col_iter_mut().zip(&of_rows).for_each(|(row, of_row)| {
+        row.iter_mut()
+            .zip(&of_columns)
+            .for_each(|(weight, of_column)| *weight = *weight * of_row * of_column);
     });
     let classes = labels.classes.max(1);
     let width = classes.div_ceil(LANES);
@@ -67,7 +70,7 @@ pub fn run(spreading: &Spreading, mut weights: Mat<f64>, labels: &Labels) -> Res
         let from = MatRef::from_row_major_slice(old.as_flattened(), rows, width * LANES).subcols(0, classes);
         let to = MatMut::from_row_major_slice_mut(new.as_flattened_mut(), rows, width * LANES)
             .subcols_mut(0, classes);
-        matmul(to, Accum::Replace, &weights, from, 1.0, Par::rayon(0));
+        matmul(to, Accum::Replace, weights.transpose(), from, 1.0, Par::rayon(0));
         let mut change = [0.0; LANES];
         for ((old, new), &given) in old.chunks(width).zip(new.chunks_mut(width)).zip(labels.given) {
             spreading.clamp(given, old, new, &mut change);

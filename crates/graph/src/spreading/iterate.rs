@@ -58,9 +58,15 @@ pub struct Run {
 #[inline(always)]
 pub fn total<T: Float>(lines: &[Line<T>]) -> f64 {
     let mut sums = [T::zeroed(); LANES];
-    lines.iter().for_each(|line| (0..LANES).for_each(|lane| sums[lane] = sums[lane] + line[lane]));
+    for line in lines {
+        for lane in 0..LANES {
+            sums[lane] = sums[lane] + line[lane];
+        }
+    }
     for width in [8, 4, 2, 1] {
-        (0..width).for_each(|lane| sums[lane] = sums[lane] + sums[lane + width]);
+        for lane in 0..width {
+            sums[lane] = sums[lane] + sums[lane + width];
+        }
     }
     sums[0].into()
 }
@@ -103,7 +109,10 @@ impl Spreading<'_> {
             }
         }
         for (old, new) in old.iter().zip(new) {
-            (0..LANES).for_each(|lane| change[lane] = change[lane] + (new[lane] - old[lane]).abs());
+            let (old, new) = (*old, *new);
+            for lane in 0..LANES {
+                change[lane] = change[lane] + (new[lane] - old[lane]).abs();
+            }
         }
     }
 

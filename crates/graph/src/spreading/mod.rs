@@ -4,7 +4,7 @@ mod dense;
 mod iterate;
 mod sparse;
 
-use faer::Mat;
+use faer::MatRef;
 
 pub(crate) use self::dense::rbf;
 use self::iterate::Run;
@@ -74,7 +74,7 @@ impl Spreading<'_> {
                 if weights.len() != rows * rows {
                     return Err(Error::Input(format!("the weights must be a square of {rows} rows")));
                 }
-                dense::run(self, Mat::from_fn(rows, rows, |row, column| weights[row * rows + column]), labels)
+                dense::run(self, MatRef::from_column_major_slice(weights, rows, rows).to_owned(), labels)
             }
         }?;
         let (classes, confidences) = match &constraints {

@@ -146,7 +146,8 @@ pub fn run<T: Float>(spreading: &Spreading, edges: &Edges, labels: &Labels) -> R
                         gather(&chunk.edges[span.clone()], old, new);
                         spreading.clamp(*given, own, new, &mut change);
                     }
-                    total(&[change])
+                    // In sight of this sum, the compiler would shuffle the lanes for every row above.
+                    total(&[std::hint::black_box(change)])
                 },
             )
         });
