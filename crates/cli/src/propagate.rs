@@ -237,11 +237,8 @@ fn write_scores(out: &mut dyn Write, result: &Propagation, names: &[String]) -> 
     table.write_record(
         headings.chain(result.dummy.as_ref().map(|_| "(none)")).map(|text| safe_cell(text).into_owned()),
     )?;
-    for (row, scores) in result.scores.view().iter().enumerate() {
-        // `auto` has one column, for the name that it chose.
-        let chosen = |class| if result.classes[row] == Some(class) { scores[0] } else { 0.0 };
-        let scores = (0..names.len())
-            .map(|class| if scores.len() < names.len() { chosen(class) } else { scores[class] });
+    for row in 0..result.classes.len() {
+        let scores = (0..names.len()).map(|class| result.score(row, class));
         let scores = scores.chain(result.dummy.as_ref().map(|dummy| dummy[row]));
         table.write_record([row.to_string()].into_iter().chain(scores.map(|score| format!("{score:e}"))))?;
     }

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use faer::{Mat, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -117,11 +118,16 @@ impl Prepared {
     /// One less the gap between a row's two best shares of its scores; 2 for an unknown row.
     fn doubts(&self, labels: &Labels) -> Result<Vec<f64>> {
         let result = self.propagate(labels)?;
-        let doubt = |(scores, class): (&[f32], &Option<usize>)| {
+        let doubt = |row: usize| {
+            result.classes[row]?;
+            if result.scores.is_empty() {
+                return Some(1.0 - result.confidences[row]);
+            }
+            let scores = result.scores.row(row);
             let sum: f32 = scores.iter().map(|score| score.abs()).sum();
-            if class.is_some() && sum > 0.0 { f64::from(1.0 - margin(scores) / sum) } else { 2.0 }
+            (sum > 0.0).then(|| 1.0 - margin(scores) / sum)
         };
-        Ok(result.scores.view().iter().zip(&result.classes).map(doubt).collect())
+        Ok((0..labels.given.len()).map(|row| doubt(row).map_or(2.0, f64::from)).collect())
     }
 
     fn reduce_variance(
@@ -190,10 +196,8 @@ impl Prepared {
             };
             let (column, variance) =
                 (columns.col(best).to_owned(), LABEL_NOISE + columns[(open[best], best)]);
-            columns
-                .par_col_iter_mut()
-                .zip(&open)
-                .for_each(|(mut target, &row)| target -= column[row] / variance * &column);
+            let at_open = Mat::from_fn(1, listed, |_, at| column[open[at]]);
+            matmul(&mut columns, Accum::Add, column.as_mat(), &at_open, -variance.recip(), Par::rayon(0));
             chosen.push(open[best]);
         }
         Ok(chosen)

@@ -59,21 +59,8 @@ impl Method {
             Labels { classes: 0, given: &vec![None; labels.given.len()], denied: &[] }.check(data.rows()?)?;
             prepared.constraints.check_labels(labels.given)?;
             let (answers, naming) = by_track.name(labels)?;
-            let (mut classes, mut confidences) =
-                (vec![None; labels.given.len()], vec![0.0; labels.given.len()]);
-            for (track, rows) in by_track.tracks.iter().enumerate() {
-                rows.iter().for_each(|&row| {
-                    (classes[row], confidences[row]) = (naming.classes[track], naming.confidences[track])
-                });
-            }
-            let view_weights = by_track.namer.view_weights().iter().map(|&weight| weight.into()).collect();
-            let (scores, convergence) = (Matrix::zeros(0, 1), crate::solver::Convergence::EXACT);
-            let propagation =
-                Propagation { classes, confidences, scores, dummy: None, view_weights, convergence };
-            return Ok(Fit {
-                propagation,
-                predictor: Some(Predictor::Gallery(Box::new(by_track.namer.gallery(&answers)?))),
-            });
+            let gallery = Predictor::Gallery(Box::new(by_track.namer.gallery(&answers)?));
+            return Ok(Fit { propagation: by_track.by_row(&naming), predictor: Some(gallery) });
         }
         let mut propagation = prepared.propagate(labels)?;
         for (scores, &class) in propagation.scores.iter_mut().zip(&propagation.classes) {

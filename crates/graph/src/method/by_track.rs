@@ -51,18 +51,17 @@ impl ByTrack {
         Ok((answers, naming))
     }
 
-    pub fn propagate(&self, labels: &Labels) -> Result<Propagation> {
-        let (_, naming) = self.name(labels)?;
+    pub fn by_row(&self, naming: &Naming) -> Propagation {
         let classes: Vec<_> = self.track_of.iter().map(|&track| naming.classes[track]).collect();
         let confidences: Vec<f32> = self.track_of.iter().map(|&track| naming.confidences[track]).collect();
 
-        Ok(Propagation {
-            scores: Matrix::new(confidences.clone(), 1)?,
+        Propagation {
+            scores: Matrix::zeros(0, 1),
             classes,
             confidences,
             dummy: None,
             view_weights: self.namer.view_weights().iter().map(|&weight| weight.into()).collect(),
             convergence: Convergence::EXACT,
-        })
+        }
     }
 }

@@ -179,7 +179,7 @@ impl Prepared {
             self.constraints.check_labels(labels.given)?;
         }
         if let Some(by_track) = &self.by_track {
-            return by_track.propagate(labels);
+            return Ok(by_track.by_row(&by_track.name(labels)?.1));
         }
         labels.check_dense()?;
         let mut view_weights = self.view_weights().to_vec();

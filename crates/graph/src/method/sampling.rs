@@ -74,7 +74,7 @@ impl Method {
         Ok(Propagation {
             classes: select(&result.classes, &place),
             confidences: select(&result.confidences, &place),
-            scores: result.scores.view().select(place.iter().copied()),
+            scores: result.scores.view().select(place.iter().copied().filter(|_| !result.scores.is_empty())),
             dummy: result.dummy.as_ref().map(|dummy| select(dummy, &place)),
             ..result
         })
