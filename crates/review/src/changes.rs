@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::overview::overview;
+use crate::server::Unused;
 use crate::session::Session;
 
 /// A group is given as any one of its tracks.
@@ -183,6 +184,6 @@ pub async fn undo(State(session): State<Session>, Json(step): Json<i64>) -> Resu
     reply(session, move |project| Ok(project.undo_only(step)?)).await
 }
 
-pub async fn redo(State(session): State<Session>) -> Result<Json<Value>> {
+pub async fn redo(State(session): State<Session>, _: Unused) -> Result<Json<Value>> {
     reply(session, |project| Ok(project.redo()?)).await
 }

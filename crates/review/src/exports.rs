@@ -21,6 +21,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 use crate::error::{Error, Result};
+use crate::server::Unused;
 use crate::session::Session;
 use crate::video::body;
 
@@ -159,7 +160,7 @@ fn write(
     Ok(finished)
 }
 
-async fn wait(jobs: Jobs, files: Files, Path(number): Path<u64>) -> Result<Json<Value>> {
+async fn wait(jobs: Jobs, files: Files, Path(number): Path<u64>, _: Unused) -> Result<Json<Value>> {
     let mut job = jobs.take(number)?;
     let Ok(finished) = tokio::time::timeout(PATIENCE, &mut job.task).await else {
         let share = *job.share.borrow();
@@ -172,7 +173,7 @@ async fn wait(jobs: Jobs, files: Files, Path(number): Path<u64>) -> Result<Json<
     Ok(Json(json!({ "files": Vec::from_iter(written), "folder": folder, "warnings": warnings })))
 }
 
-async fn stop(jobs: Jobs, Path(number): Path<u64>) -> Result<Json<()>> {
+async fn stop(jobs: Jobs, Path(number): Path<u64>, _: Unused) -> Result<Json<()>> {
     jobs.take(number).map(drop).map(Json)
 }
 

@@ -18,6 +18,9 @@ use crate::{changes, conflicts, exports, lists, overview, page, pictures, video}
 /// Enough to select every track of a million-track archive.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 
+/// A body that says nothing. Left unread, it can close the connection under the next request.
+pub(crate) type Unused = axum::body::Bytes;
+
 /// A server that has its port and token, and is ready to run.
 pub struct Server {
     listener: TcpListener,
