@@ -131,9 +131,16 @@ pub fn write(
     selection.warnings(format)
 }
 
-/// `faces`, `appearances`, `screen-time` or `together` as values.
-pub fn table(project: &Project, format: Format, options: &Options) -> Result<Sheet> {
-    tables::sheet(&Selection::new(project, format, options)?, format)
+const ROWS_IN_A_PART: usize = 16_384;
+
+/// `faces`, `appearances`, `screen-time` or `together` as values, in one part or more.
+pub fn table(
+    project: &Project,
+    format: Format,
+    options: &Options,
+    take: &mut dyn FnMut(Sheet),
+) -> Result<()> {
+    tables::in_parts(&Selection::new(project, format, options)?, format, ROWS_IN_A_PART, take)
 }
 
 /// The name that [`export`] would give the file or folder.

@@ -33,15 +33,30 @@ pub(crate) fn write(selection: &Selection, format: Format, out: &mut dyn Write) 
 }
 
 pub(crate) fn sheet(selection: &Selection, format: Format) -> Result<Sheet> {
-    let (columns, rows) = layout(format)?;
-    let mut sheet = Sheet { columns, rows: Vec::new() };
+    let mut whole = Sheet { columns: Vec::new(), rows: Vec::new() };
+    in_parts(selection, format, usize::MAX, &mut |part| whole = part)?;
+    Ok(whole)
+}
+
+/// The last part may have no rows.
+pub(crate) fn in_parts(
+    selection: &Selection,
+    format: Format,
+    size: usize,
+    take: &mut dyn FnMut(Sheet),
+) -> Result<()> {
+    let ((columns, rows_of), mut rows) = (layout(format)?, Vec::new());
     for film in &selection.films {
-        rows(film, &mut |row| {
-            sheet.rows.push(row.to_vec());
+        rows_of(film, &mut |row| {
+            rows.push(row.to_vec());
+            if rows.len() == size {
+                take(Sheet { columns: columns.clone(), rows: std::mem::take(&mut rows) });
+            }
             Ok(())
         })?;
     }
-    Ok(sheet)
+    take(Sheet { columns, rows });
+    Ok(())
 }
 
 fn faces(film: &FilmView, emit: Emit) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Arguments in, tables and warnings out.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -12,31 +13,50 @@ use pyo3::types::{PyDict, PyList, PyString};
 
 use super::errors::{InputError, Result};
 
-/// Becomes a dict of columns, which `pandas.DataFrame` takes.
-pub struct Table(pub Sheet);
+/// A dict of columns, which `pandas.DataFrame` takes.
+#[derive(IntoPyObject)]
+pub struct Table(Py<PyDict>);
 
-impl<'py> IntoPyObject<'py> for Table {
-    type Target = PyDict;
-    type Output = Bound<'py, PyDict>;
-    type Error = PyErr;
+impl Table {
+    pub fn empty(py: Python<'_>) -> Self {
+        Self(PyDict::new(py).unbind())
+    }
 
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let table = PyDict::new(py);
-        for (column, heading) in self.0.columns.iter().enumerate() {
-            let mut strings = std::collections::HashMap::new();
-            let cells = self.0.rows.iter().map(|row| match row[column] {
-                Cell::Empty => Ok(py.None().into_bound(py)),
-                Cell::Text(ref text) => {
-                    Ok(strings.entry(text).or_insert_with(|| PyString::new(py, text)).clone().into_any())
-                }
-                Cell::Count(count) => count.into_bound_py_any(py),
-                Cell::Fraction(value) => value.into_bound_py_any(py),
-                Cell::Seconds(seconds) => seconds.into_bound_py_any(py),
-                Cell::Flag(flag) => flag.into_bound_py_any(py),
-            });
-            table.set_item(heading, PyList::new(py, cells.collect::<PyResult<Vec<_>>>()?)?)?;
-        }
+    pub fn of(py: Python<'_>, sheet: &Sheet) -> Result<Self> {
+        let table = Self::empty(py);
+        table.extend(py, sheet)?;
         Ok(table)
+    }
+
+    pub fn extend(&self, py: Python<'_>, sheet: &Sheet) -> PyResult<()> {
+        for (column, heading) in sheet.columns.iter().enumerate() {
+            let list = self.0.bind(py).call_method1("setdefault", (heading, PyList::empty(py)))?;
+            let list = list.cast::<PyList>()?;
+            // Rows a few apart tend to be of one frame or one track, and can share their values.
+            let mut recent: VecDeque<(&Cell, Bound<PyAny>)> = VecDeque::new();
+            for cell in sheet.rows.iter().map(|row| &row[column]) {
+                if let Some((_, value)) = recent.iter().find(|(seen, _)| *seen == cell) {
+                    list.append(value)?;
+                    continue;
+                }
+                let value = value_of(py, cell)?;
+                list.append(&value)?;
+                recent.truncate(3);
+                recent.push_front((cell, value));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn value_of<'py>(py: Python<'py>, cell: &Cell) -> PyResult<Bound<'py, PyAny>> {
+    match cell {
+        Cell::Empty => Ok(py.None().into_bound(py)),
+        Cell::Text(text) => text.into_bound_py_any(py),
+        Cell::Count(count) => count.into_bound_py_any(py),
+        Cell::Fraction(value) => value.into_bound_py_any(py),
+        Cell::Seconds(seconds) => seconds.into_bound_py_any(py),
+        Cell::Flag(flag) => flag.into_bound_py_any(py),
     }
 }
 

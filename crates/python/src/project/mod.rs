@@ -86,11 +86,21 @@ impl Project {
         py: Python<'_>,
         sheet: impl FnOnce(&Core) -> castlist_project::Result<Sheet> + Send,
     ) -> Result<Table> {
-        self.with(py, |core| Ok(Table(sheet(core)?)))
+        Table::of(py, &self.with(py, |core| Ok(sheet(core)?))?)
     }
 
     fn export_table(&self, py: Python<'_>, format: Format, selection: Selection) -> Result<Table> {
-        self.with(py, |core| Ok(Table(castlist_export::table(core, format, &selection.resolve(core)?)?)))
+        let (table, mut failure) = (Table::empty(py), None);
+        // In parts, so that a film's faces are never in memory twice.
+        let mut take = |part| {
+            if failure.is_none() {
+                failure = Python::attach(|py| table.extend(py, &part)).err();
+            }
+        };
+        self.with(py, |core| {
+            Ok(castlist_export::table(core, format, &selection.resolve(core)?, &mut take)?)
+        })?;
+        failure.map_or(Ok(table), |failure| Err(failure.into()))
     }
 
     fn edit(
@@ -200,7 +210,7 @@ impl Project {
                 return Err(Raised(exception(error)));
             }
         }
-        Ok(Table(scanned.sheet()?))
+        Table::of(py, &scanned.sheet()?)
     }
 
     /// Says that the face at `time` is `name`. `x` and `y` are a point in it, needed where there are several.
@@ -358,7 +368,7 @@ impl Project {
         let (sheet, notes) =
             self.with(py, |core| Ok((core.cast_sheet(usize::MAX)?, core.names()?.notes.clone())))?;
         warn(py, notes)?;
-        Ok(Table(sheet))
+        Table::of(py, &sheet)
     }
 
     /// One row for each track, with its name and confidence.
@@ -454,7 +464,7 @@ impl Project {
             Ok((core.match_sheet(&found.matches)?, found.notes))
         })?;
         warn(py, notes)?;
-        Ok(Table(sheet))
+        Table::of(py, &sheet)
     }
 
     /// Writes any format of `castlist export`, by default the one that the name implies, and returns the paths.
