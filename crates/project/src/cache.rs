@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Project, Question, Result, Verdict, store};
 
-/// Fewer tracks are named in no time.
-const MIN_TRACKS: usize = 5000;
+/// Fewer tracks are named in no time: by `auto`, and by the other methods.
+const MIN_TRACKS: [usize; 2] = [5000, 1000];
 pub(crate) const QUESTIONS_KEPT: usize = 100;
 
 #[derive(Serialize, Deserialize)]
@@ -21,8 +21,12 @@ impl Project {
         format!("names at revision {} by {}", self.revision(), env!("CARGO_PKG_VERSION"))
     }
 
+    fn is_worth_keeping(&self) -> bool {
+        self.tracks().len() >= MIN_TRACKS[usize::from(!self.method().is_ok_and(|method| method.is_auto()))]
+    }
+
     pub(crate) fn kept(&self) -> Result<Option<Kept>> {
-        if self.tracks().len() < MIN_TRACKS {
+        if !self.is_worth_keeping() {
             return Ok(None);
         }
         let kept = store::cached(&self.db(), &self.cache_key())?
@@ -35,7 +39,7 @@ impl Project {
     pub fn keep_names(&self) -> Result<()> {
         let names = self.names()?;
         // Names that came from the file needed nothing prepared.
-        if self.tracks().len() >= MIN_TRACKS && self.prepared.get().is_some() {
+        if self.is_worth_keeping() && self.prepared.get().is_some() {
             let (verdicts, notes) = (names.verdicts.clone(), names.notes.clone());
             if let Ok(bytes) =
                 postcard::to_stdvec(&Kept { verdicts, notes, questions: self.questions(QUESTIONS_KEPT)? })

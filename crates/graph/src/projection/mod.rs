@@ -1,6 +1,7 @@
 //! Linear projections. Each starts from principal components `X` and solves one kind of eigenproblem.
 
 mod discriminant;
+mod golpp;
 mod linear;
 mod locality;
 mod mlpp;
@@ -125,10 +126,6 @@ fn unsupervised(
         views.iter().map(|view| locality::fit(method, view.view(), constraints)).collect::<Result<_>>()?
     };
     Ok(maps.into_iter().map(|map| Eigen { vectors: unit_columns(map.vectors), ..map }).collect())
-}
-
-fn widen(rows: Rows) -> Mat<f64> {
-    Mat::from_fn(rows.len(), rows.width(), |row, column| rows.row(row)[column].into())
 }
 
 fn narrow(matrix: &Mat<f64>) -> Matrix {

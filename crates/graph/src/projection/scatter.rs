@@ -82,6 +82,18 @@ pub(super) fn of_residuals(x: Rows, reconstruction: &Sparse) -> Mat<f64> {
     })
 }
 
+/// `(X'Y + Y'X) / 2`.
+pub(super) fn of_pairs(x: Rows, y: Rows) -> Mat<f64> {
+    let half = |a: Rows, b: Rows| {
+        form(x, |row, left, right| {
+            add(left, 0.5, a.row(row));
+            add(right, 1.0, b.row(row));
+        })
+    };
+    // Neither half is symmetric, but their lower triangles add up to that of the sum.
+    half(x, y) + half(y, x)
+}
+
 /// The sum of each group's rows.
 pub(super) fn sums_of(x: Rows, groups: &[Vec<usize>]) -> Vec<Vec<f64>> {
     let sum = |rows: &Vec<usize>| {

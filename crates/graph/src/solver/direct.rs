@@ -1,6 +1,8 @@
 //! Direct solves, as the paper times them. They exist to be compared with the iteration.
 
-use faer::{Mat, Side};
+use faer::Mat;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 
 use super::System;
 use crate::{Error, Matrix, Result, interrupt};
@@ -65,7 +67,18 @@ impl System {
                 part -= known;
             }
             let indefinite = |_| Error::Numerical("the system is not positive definite".into());
-            let factor = block.llt(Side::Lower).map_err(indefinite)?.L().to_owned();
+            // In place, since a dense block may take gigabytes. Only the lower triangle is read afterwards.
+            let (mut factor, threads) = (block, faer::get_global_parallelism());
+            let mut scratch =
+                MemBuffer::new(cholesky_in_place_scratch::<f64>(height, threads, Default::default()));
+            cholesky_in_place(
+                factor.as_mut(),
+                Default::default(),
+                threads,
+                MemStack::new(&mut scratch),
+                Default::default(),
+            )
+            .map_err(indefinite)?;
             factor.solve_lower_triangular_in_place(solution.subrows_mut(start, height));
             factors.push((factor, coupling));
         }
