@@ -76,7 +76,9 @@ struct Aligned<T>(Vec<T>);
 
 impl<T: Float> Aligned<T> {
     fn new(lines: usize) -> Self {
-        Self(bytemuck::zeroed_vec((lines + 1) * LANES))
+        // Written, not asked for as zeros: a page that is first read costs a second fault, on every core.
+        let zero = std::hint::black_box(T::zeroed());
+        Self(rayon::iter::repeat_n(zero, (lines + 1) * LANES).with_min_len(1 << 18).collect())
     }
 
     fn lines(&mut self) -> &mut [Line<T>] {

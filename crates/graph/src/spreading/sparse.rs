@@ -12,6 +12,8 @@ use crate::{Error, Labels, Result};
 
 /// Rows per task. It is fixed, so that sums do not depend on the number of threads.
 const CHUNK: usize = 256;
+#[cfg(target_arch = "x86_64")]
+const PREFETCH_BYTES: usize = 400 << 10;
 
 /// Compressed rows, in no order within a row. Repeated edges add up.
 pub struct Edges {
@@ -143,6 +145,7 @@ pub fn run<T: Float>(spreading: &Spreading, edges: &Edges, labels: &Labels) -> R
                     for ((new, own), (span, given)) in
                         new.chunks_exact_mut(width).zip(own.chunks_exact(width)).zip(&chunk.rows)
                     {
+                        prefetch_beyond(own);
                         gather(&chunk.edges[span.clone()], old, new);
                         spreading.clamp(*given, own, new, &mut change);
                     }
@@ -154,6 +157,19 @@ pub fn run<T: Float>(spreading: &Spreading, edges: &Edges, labels: &Labels) -> R
         changes.collect::<Vec<f64>>().iter().sum()
     };
     spreading.iterate(labels, &places, step)
+}
+
+/// Neighbours lie near, but are read in no order. This brings them into the cache in order, a while before.
+#[inline(always)]
+fn prefetch_beyond<T>(_lines: &[Line<T>]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(_lines)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch may have any address.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(_lines.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES + offset))
+        };
+    }
 }
 
 /// The weighted sum of the rows that `edges` point to, as many lines at a time as fit the registers.
