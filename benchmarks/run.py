@@ -2,8 +2,9 @@
 
 The usual sizes:
   project, export   a feature film: two hours and 3,000 tracks (ten times: ten such films)
-  method            5,000 rows of 128 features, 27 people, 5% labelled; evaluate: 500 rows
-  scan, videos      60 s at 540p, 20 s at 1080p, 30 s in stereo, 10 s of a crowd of 35, 5 s at 4K
+  method            5,000 rows of 128 features, 27 people, 5% labelled; rbf: 1,000 rows; evaluate: 500
+  scan, videos      60 s at 540p, whole and as clips, 20 s at 1080p, 30 s in stereo, 10 s of a crowd of 35,
+                    5 s at 4K
 
 A command's time includes its start; Python's and a Python peer's leave out imports. Memory is the peak of the
 largest process. The other scripts in this folder run last, as script/NAME.

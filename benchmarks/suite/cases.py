@@ -14,6 +14,7 @@ from suite.measure import CASTLIST, Job, castlist, program, python
 
 Maker = Callable[[Inputs], Job]
 ROWS = 5000
+DENSE_ROWS = 1000
 BENCHMARKS = str(Path(__file__).resolve().parent.parent)
 
 
@@ -25,9 +26,9 @@ class Case:
     missing: str = ""  # why it cannot run here
 
 
-def fitting(imports: str, call: str) -> Maker:
+def fitting(imports: str, call: str, rows: int = ROWS) -> Maker:
     def job(inputs: Inputs) -> Job:
-        folder = inputs.features(ROWS)
+        folder = inputs.features(rows)
         load = f"X, y = (numpy.load({str(folder)!r} + name) for name in ('/X.npy', '/y.npy'))"
         return python(f"import numpy\n{imports}\n{load}\nknown = numpy.flatnonzero(y >= 0)", call)
 
@@ -76,6 +77,14 @@ def methods() -> Iterator[Case]:
                 options = "kernel='knn', n_neighbors=10" if name.startswith("Label") else ""
                 job = fitting(f"from {module} import {name}", f"{name}({options}).fit(X, y)")
                 yield Case(f"method/{name}/python", job, peers.get(name.lower()))
+    for name in ("LabelSpreading", "LabelPropagation"):
+        ours, theirs = (
+            fitting(
+                f"from {package}.semi_supervised import {name}", f"{name}(max_iter=100).fit(X, y)", DENSE_ROWS
+            )
+            for package in ("castlist", "sklearn")
+        )
+        yield Case(f"method/{name}-rbf/python", ours, ("scikit-learn", theirs))
 
 
 def evaluations() -> Iterator[Case]:
@@ -130,6 +139,7 @@ def projects() -> Iterator[Case]:
         ("merge", "person|merge|Person 2|Person 1", "merge('Person 2', 'Person 1')"),
         ("forget-person", "forget|--yes|--person|Person 1", "forget_person('Person 1')"),
         ("forget-film", "forget|--yes|--film|1", "forget_film(1)"),
+        ("method", "method|cmlpp-clp", "method = 'cmlpp-clp'"),
         ("faces-table", "", "faces()"),
     ]:
         yield from both(f"project/{name}", Inputs.project, command, call)
@@ -175,6 +185,10 @@ def scans() -> Iterator[Case]:
             "ffmpeg", "-nostdin", "-i", inputs.film(footage), "-f", "null", "-"
         )
 
+    def decode_clips(inputs: Inputs) -> Job:
+        each = "subprocess.run(['ffmpeg', '-nostdin', '-i', clip, '-f', 'null', '-'], check=True)"
+        return python("import subprocess", f"for clip in {list(map(str, inputs.clips().iterdir()))}: {each}")
+
     def from_python(options: str, inputs: Inputs) -> Job:
         call = f"Project('p.castlist').scan({str(inputs.film(PLAIN))!r}, {options})"
         return python("from castlist import Project", call)
@@ -185,6 +199,11 @@ def scans() -> Iterator[Case]:
             partial(scan, CASTLIST, footage, "--engine neural"),
             decoding(footage),
         )
+    yield Case(
+        "scan/clips/command",
+        lambda inputs: castlist("scan", inputs.clips(), "--engine", "neural"),
+        ("decoding alone", decode_clips),
+    )
     yield Case("scan/540p/python", partial(from_python, "engine='neural'"), decoding(PLAIN))
     yield Case(
         "scan/pixels/command",

@@ -123,6 +123,15 @@ class Inputs:
         run("ffmpeg", "-nostdin", "-v", "error", "-f", "concat", "-i", stills, "-vf", graph, *coding, path)
         return path
 
+    def clips(self) -> Path:
+        """The 540p film as a folder of clips of about five seconds."""
+        folder = self.folder / "clips"
+        if not folder.exists():
+            folder.mkdir()
+            cutting = ("-c", "copy", "-f", "segment", "-segment_time", 5, "-reset_timestamps", 1)
+            run("ffmpeg", "-nostdin", "-v", "error", "-i", self.film(PLAIN), *cutting, folder / "%03d.mp4")
+        return folder
+
     @staticmethod
     def still(footage: Footage, shot: int, chance: random.Random, path: Path) -> None:
         picture, count = scenery(shot), chance.randint(*footage.faces)
