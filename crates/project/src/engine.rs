@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use castlist_vision::{Engine, Error as VisionError, FeatureKind, Runtime, Scanner, Settings};
+use castlist_vision::{
+    Engine, Error as VisionError, FeatureKind, Runtime, Scanner, Settings, has_cached_models,
+};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +43,11 @@ pub(crate) struct Loaded {
 }
 
 impl EngineOptions {
+    /// Whether loading the engine is sure to need no download.
+    pub(crate) fn is_at_hand(&self) -> bool {
+        self.models.is_some() || std::env::var_os(MODELS_VARIABLE).is_some() || has_cached_models()
+    }
+
     /// Loads the engine for a project, or for one that is yet to be made. `base` has the other settings.
     pub(crate) fn load(&self, db: Option<&Connection>, base: Settings) -> Result<Loaded> {
         let last: Option<Remembered> = db.map(|db| store::setting(db, KEY)).transpose()?.flatten();

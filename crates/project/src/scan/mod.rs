@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use castlist_vision::{Engine, Error as VisionError, Event, Layout, Segment, Settings};
-use rayon::prelude::*;
+
 use rusqlite::Connection;
 
 use self::ahead::Started;
@@ -48,6 +48,8 @@ pub struct ScanOptions {
     /// The project's film of which the video is another copy, and whose answers it takes over.
     pub replaces: Option<String>,
 }
+
+const PROBES_AT_ONCE: usize = 6;
 
 const ADVICE: &str = "this project has the classic engine, which finds and tells apart far fewer faces: with a connection \
     to Hugging Face, or with --models DIR, scan again with --engine neural; every answer is kept";
@@ -108,14 +110,11 @@ pub fn scan<'a>(
     let mut copies = Vec::new();
     let mut files = files.into_iter().peekable();
     while files.peek().is_some() {
-        // Starting ffprobe takes longer than all else, so a few files are probed at once.
-        let plans = files.by_ref().take(4 * rayon::current_num_threads()).map(|(given, file)| {
+        let few = files.by_ref().take(PROBES_AT_ONCE).map(|(given, file)| {
             (file.as_ref().map_or(given, |path| path).clone(), file.and_then(|path| batch.plan(&path)))
         });
-        let probed = Vec::from_iter(plans)
-            .into_par_iter()
-            .map(|(path, plan)| (path, plan.and_then(|plan| plan.probed(options))));
-        for (path, plan) in probed.collect::<Vec<_>>() {
+        let few = few.collect();
+        for (path, plan) in batch.probe(few) {
             match plan {
                 Ok(Plan::Scan(task)) if seen.insert(task.fingerprint.clone()) => tasks.push(*task),
                 Ok(Plan::Scan(task)) => copies.push(task),

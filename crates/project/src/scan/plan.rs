@@ -1,8 +1,10 @@
 //! Deciding, for each file, whether to scan it, go on with it, or leave it.
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use castlist_vision::{Layout, Resume, Settings, probe_within};
+
 use serde::{Deserialize, Serialize};
 
 use super::inputs::fingerprint;
@@ -51,6 +53,8 @@ pub(super) enum Plan<T> {
     /// The right eye of a film that the project has.
     RightEye,
 }
+
+type Planned<T> = (PathBuf, Result<Plan<T>>);
 
 impl Batch<'_> {
     pub(super) fn plan(&mut self, given: &Path) -> Result<Plan<Unprobed>> {
@@ -134,7 +138,25 @@ impl Batch<'_> {
         Ok(Plan::Scan(Box::new(Unprobed { given: given.into(), path, right, recipe, resume, scan })))
     }
 
-    /// Gives the task its engine, which is loaded only once there is a film for it.
+    /// Starting ffprobe takes longer than all other planning, so files are probed at once, beside the engine's loading.
+    pub(super) fn probe(&mut self, plans: Vec<Planned<Unprobed>>) -> Vec<Planned<Task>> {
+        let options = self.options;
+        let needs_engine = plans.iter().any(|(_, plan)| matches!(plan, Ok(Plan::Scan(_))));
+        // Not on rayon's global threads, which a process that forks later would wait for in vain.
+        thread::scope(|scope| {
+            let probe = |(path, plan): Planned<Unprobed>| {
+                scope.spawn(move || (path, plan.and_then(|plan| plan.probed(options))))
+            };
+            let probes = Vec::from_iter(plans.into_iter().map(probe));
+            if needs_engine && options.engine.is_at_hand() {
+                // A failure comes again, and is told, once a film has proved to be one.
+                let _ = self.engine();
+            }
+            probes.into_iter().map(|probe| probe.join().expect("a probe does not panic")).collect()
+        })
+    }
+
+    /// Gives the task its engine.
     pub(super) fn equip(&mut self, Task { recipe, job, .. }: &mut Task) -> Result<()> {
         let engine = self.engine()?.settings.clone();
         job.settings = Settings {
@@ -147,7 +169,7 @@ impl Batch<'_> {
 }
 
 impl Plan<Unprobed> {
-    pub(super) fn probed(self, options: &ScanOptions) -> Result<Plan<Task>> {
+    fn probed(self, options: &ScanOptions) -> Result<Plan<Task>> {
         let Unprobed { given, path, right, recipe, resume, scan } = match self {
             Self::Scan(unprobed) => *unprobed,
             Self::Known(film) => return Ok(Plan::Known(film)),

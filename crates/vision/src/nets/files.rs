@@ -1,7 +1,7 @@
 //! The two model files: from the user's folder, or downloaded once. Their hashes are always checked.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,13 +31,21 @@ pub const SFACE: ModelFile = ModelFile {
     sha256: "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 };
 
+fn cache_folder() -> Option<PathBuf> {
+    std::env::var_os("CASTLIST_CACHE").map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("castlist")))
+}
+
+/// Whether both models have been downloaded.
+pub fn has_cached_models() -> bool {
+    cache_folder().is_some_and(|cache| [YUNET, SFACE].iter().all(|model| cache.join(model.name).is_file()))
+}
+
 impl ModelFile {
     pub fn read(&self, folder: Option<&Path>) -> Result<Vec<u8>> {
         if let Some(folder) = folder {
             return self.read_checked(&folder.join(self.name));
         }
-        let cache = std::env::var_os("CASTLIST_CACHE").map(Into::into);
-        let cache = cache.or_else(|| Some(dirs::cache_dir()?.join("castlist")));
+        let cache = cache_folder();
         if let Some(Ok(bytes)) = cache.as_ref().map(|cache| self.read_checked(&cache.join(self.name))) {
             return Ok(bytes);
         }

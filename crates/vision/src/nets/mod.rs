@@ -11,6 +11,7 @@ pub mod yunet;
 
 use std::path::Path;
 
+pub use files::has_cached_models;
 pub use runtime::{Network, use_onnx_runtime};
 
 use self::runtime::Backend;
