@@ -2,6 +2,7 @@
 
 import doctest
 import io
+import os
 import pickle
 import shutil
 import signal
@@ -36,6 +37,27 @@ def test_tables_equal_the_command_lines(castlist, named):
     assert list(table["name"].fillna("")) == list(printed["name"].fillna(""))
     numbers = ["frame", "time", "track", "x", "y", "width", "height"]
     pd.testing.assert_frame_equal(table[numbers], printed[numbers], atol=1e-4)
+
+
+def test_a_long_table_is_whole(castlist, tmp_path):
+    castlist("synthetic", "--project", tmp_path / "long.castlist", "--tracks", 600)
+    printed = pd.read_csv(io.StringIO(exported_faces(castlist, tmp_path / "long.castlist")))
+    table = pd.DataFrame(Project(tmp_path / "long.castlist").faces())
+    assert len(table) > 40_000
+    columns = ["frame", "track", "x", "confirmed"]
+    pd.testing.assert_frame_equal(table[columns], printed[columns], atol=1e-4)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_can_scan_after_its_parent(demo, tmp_path):
+    script = (
+        "import os, sys; from castlist import Project\n"
+        "Project('a.castlist').scan(sys.argv[1])\n"
+        "if not os.fork(): Project('b.castlist').scan(sys.argv[1]); os._exit(0)\n"
+        "sys.exit(os.wait()[1])"
+    )
+    subprocess.run([sys.executable, "-c", script, demo.flat], cwd=tmp_path, check=True, timeout=120)
+    assert Project(tmp_path / "b.castlist").films()["complete"] == [True]
 
 
 def test_a_project_sees_what_others_write_and_can_be_pickled(castlist, scanned):

@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from demo.film import CAST, photograph
-from projects import listed, one_click_each, remux, scored, screen_time, write_table
+from projects import exported_faces, listed, one_click_each, remux, scored, screen_time, write_table
+from scanning import encode
 
 
 @pytest.fixture
@@ -73,6 +74,16 @@ def test_a_folder_is_a_batch_in_which_a_bad_file_fails_alone(castlist, demo, nam
     assert all(after[name] > 1.5 * before[name] for name in demo.cast)
     assert "which video" in castlist.fails("label", "--time", 1, "--name", "Ada", "--project", named)
     castlist("label", "--video", "FLAT", "--time", 1, "--name", "Ada", "--project", named)
+
+
+def test_clips_scanned_side_by_side_equal_clips_scanned_in_turn(castlist, demo, project, tmp_path):
+    (folder := tmp_path / "clips").mkdir()
+    for start in range(8):
+        encode(demo.flat, folder / f"{start}.mp4", "-ss", start, "-t", 3 - start % 3)
+        castlist("scan", folder / f"{start}.mp4", "--project", tmp_path / "in turn.castlist")
+    castlist("scan", folder, "--project", project)
+    together = exported_faces(castlist, project)
+    assert together.count("\n") > 300 and together == exported_faces(castlist, tmp_path / "in turn.castlist")
 
 
 def test_a_truncated_film_keeps_its_start_and_reports_the_rest(castlist, demo, project, tmp_path):

@@ -226,3 +226,11 @@ fn kept_names_equal_fresh_ones_and_lapse_with_an_edit() {
     it.project.undo().unwrap();
     assert!(it.reopened().kept().unwrap().is_none());
 }
+
+#[test]
+fn a_slower_method_has_its_names_kept_in_a_smaller_project() {
+    let mut it = Fixture::of(Synthetic { tracks: 1000, people: 20, named: 3, ..Synthetic::default() });
+    it.project.set_method(&"lgc".parse().unwrap()).unwrap();
+    it.project.keep_names().unwrap();
+    assert_eq!(it.reopened().kept().unwrap().unwrap().verdicts, it.project.names().unwrap().verdicts);
+}
