@@ -53,12 +53,15 @@ pub fn from_name(path: &Path) -> Option<(Layout, bool)> {
 
 /// Whether the two eyes show nearly the same, as they do only if the layout is right.
 pub fn eyes_agree(film: &Film) -> bool {
+    // One decoding serves both eyes.
+    let packed = Film { layout: Layout::FLAT, ..film.clone() };
     let likeness = |share: f64| {
+        let view = packed.frame_view(film.duration * share, Eye::Left, 192).ok()?;
         let [left, right] = [Eye::Left, Eye::Right].map(|eye| {
-            let view = film.frame_view(film.duration * share, eye, 96).ok()?;
-            Some(crate::faces::pattern(&view.grey(view.area(), 12, 12)))
+            let area = film.share_of(eye).scaled(view.area().width, view.area().height);
+            crate::faces::pattern(&view.grey(area, 12, 12))
         });
-        Some(crate::faces::dot(&left?, &right?))
+        Some(crate::faces::dot(&left, &right))
     };
     [0.25, 0.5, 0.75]
         .into_iter()
