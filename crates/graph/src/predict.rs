@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::auto::Gallery;
-use crate::method::parameters::DISCRIMINANT;
+
 use crate::neighbours::Search;
 use crate::projection::{Projection, scaled};
 use crate::rows::add_scaled;
@@ -62,7 +62,7 @@ impl Method {
             let gallery = Predictor::Gallery(Box::new(by_track.namer.gallery(&answers)?));
             return Ok(Fit { propagation: by_track.by_row(&naming), predictor: Some(gallery) });
         }
-        let mut propagation = prepared.propagate(labels)?;
+        let (mut propagation, learned) = prepared.propagate_and_learn(labels)?;
         for (scores, &class) in propagation.scores.iter_mut().zip(&propagation.classes) {
             scores.iter_mut().for_each(|score| *score = if class.is_some() { score.max(0.0) } else { 0.0 });
             if !share_out(scores)
@@ -79,9 +79,8 @@ impl Method {
             view_weights: propagation.view_weights.clone(),
             voters: None,
         };
-        if DISCRIMINANT.contains(&self.algorithm()) && labels.labelled().next().is_some() {
-            (vote.weighing, vote.projections) =
-                (Weighing::Even { k: 1 }, self.fit_projection(data, labels)?.projections);
+        if let Some(projections) = learned {
+            (vote.weighing, vote.projections) = (Weighing::Even { k: 1 }, projections);
             vote.voters = Some(labels.labelled().map(|(row, _)| row).collect());
         }
         Ok(Fit { propagation, predictor: data.graph.is_none().then_some(Predictor::Vote(vote)) })
@@ -167,7 +166,9 @@ fn add_up_rbf(new: &[Rows], known: &[Rows], scores: Rows, gamma: f64, sums: &mut
     let scores = faer::Mat::from_fn(scores.len(), classes, |row, class| f64::from(scores.row(row)[class]));
     for start in (0..rows).step_by(1024) {
         let block: Vec<Rows> = new.iter().map(|view| view.slice(start..rows.min(start + 1024))).collect();
-        for (row, votes) in (spreading::rbf(&block, known, gamma)? * &scores).row_iter().enumerate() {
+        let weights = spreading::rbf(&block, known, gamma)?;
+        let weights = faer::MatRef::from_column_major_slice(&weights, block[0].len(), scores.nrows());
+        for (row, votes) in (weights * &scores).row_iter().enumerate() {
             let total = votes.sum().max(f64::MIN_POSITIVE);
             sums.row_mut(start + row)
                 .iter_mut()

@@ -149,11 +149,6 @@ impl Sparse {
         Self::from_entries(self.size(), self.entries().map(|(a, b, value)| (b, a, value)), |a, _| a)
     }
 
-    /// `(W + W') / 2`.
-    pub fn symmetrised(&self) -> Self {
-        Self::weighted_sum(&[(0.5, self), (0.5, &self.transposed())])
-    }
-
     /// `deg^(-1/2) W deg^(-1/2)`, with zero for rows of degree zero.
     pub fn normalised(self) -> Self {
         let scale: Vec<f64> =

@@ -172,6 +172,14 @@ impl Prepared {
 
     /// Names every row.
     pub fn propagate(&self, labels: &Labels) -> Result<Propagation> {
+        Ok(self.propagate_and_learn(labels)?.0)
+    }
+
+    /// Also returns the projections that the labels led to, if the method has any.
+    pub(crate) fn propagate_and_learn(
+        &self,
+        labels: &Labels,
+    ) -> Result<(Propagation, Option<Vec<Projection>>)> {
         let (algorithm, values) = (self.method.algorithm(), &self.method.values);
         labels.check(self.constraints.component_of.len())?;
         // Turning decoding off is how a user says that a track may switch person.
@@ -179,14 +187,16 @@ impl Prepared {
             self.constraints.check_labels(labels.given)?;
         }
         if let Some(by_track) = &self.by_track {
-            return Ok(by_track.by_row(&by_track.name(labels)?.1));
+            return Ok((by_track.by_row(&by_track.name(labels)?.1), None));
         }
         labels.check_dense()?;
-        let mut view_weights = self.view_weights().to_vec();
+        let (mut view_weights, mut learned) = (self.view_weights().to_vec(), None);
         let scored = if labels.labelled().next().is_none() {
             Scored::exact(labels.seeds(|_| 0.0))
         } else if DISCRIMINANT.contains(&algorithm) {
-            Scored::exact(projection::nearest_labelled(&self.method, &self.embedded, labels)?)
+            let (scores, projections) = projection::nearest_labelled(&self.method, &self.embedded, labels)?;
+            learned = Some(projections);
+            Scored::exact(scores)
         } else if algorithm == Algorithm::Mlan {
             let (mut scored, graph) = propagators::mlan(self.views(), &mut view_weights, labels, values)?;
             decode::settle_reach(&mut scored.scores, labels, &graph, None);
@@ -205,7 +215,7 @@ impl Prepared {
         };
         scored.discount(&mut confidences, labels);
         let Scored { scores, dummy, convergence, .. } = scored.with_prior();
-        Ok(Propagation { classes, confidences, scores, dummy, view_weights, convergence })
+        Ok((Propagation { classes, confidences, scores, dummy, view_weights, convergence }, learned))
     }
 }
 

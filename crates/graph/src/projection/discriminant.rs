@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::linear::unit_columns;
-use super::{Embedded, join, project, scatter};
+use super::{Embedded, Projection, join, project, scatter};
 use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
 use crate::method::parameters::{Metric, Parameters};
 use crate::neighbours::nearest_to;
@@ -100,10 +100,18 @@ fn mmp(x: Rows, classes: &[Vec<usize>], given: &[Option<usize>], edges: &Sparse)
 }
 
 /// Scores each class by the inverse squared distance, once projected, to its nearest labelled row.
-pub(crate) fn nearest_labelled(method: &Method, embedded: &Embedded, labels: &Labels) -> Result<Matrix> {
-    let mut views = Vec::new();
-    for view in &embedded.views {
-        let mut projected = project(view.view(), &fit(method, view.view(), labels)?);
+///
+/// Also returns each view's whole projection.
+pub(crate) fn nearest_labelled(
+    method: &Method,
+    embedded: &Embedded,
+    labels: &Labels,
+) -> Result<(Matrix, Vec<Projection>)> {
+    let (mut views, mut projections) = (Vec::new(), Vec::new());
+    for (view, reduction) in embedded.views.iter().zip(&embedded.projections) {
+        let map = fit(method, view.view(), labels)?;
+        projections.push(reduction.then(&map, method.values.metric == Metric::Cosine));
+        let mut projected = project(view.view(), &map);
         if method.values.metric == Metric::Cosine {
             projected.normalise_rows();
         }
@@ -122,5 +130,5 @@ pub(crate) fn nearest_labelled(method: &Method, embedded: &Embedded, labels: &La
         let sum: f32 = row.iter().sum();
         row.iter_mut().for_each(|score| *score /= sum);
     }
-    Ok(scores)
+    Ok((scores, projections))
 }

@@ -1,5 +1,7 @@
 //! Methods that hold the labelled rows fixed: GFHF, OMNI-Prop and MLAN.
 
+use rayon::prelude::*;
+
 use super::{Scored, mean_degree};
 use crate::method::parameters::{Parameters, Weights};
 use crate::projection::join;
@@ -74,18 +76,22 @@ pub(crate) fn mlan(
     let (mut scored, mut graph) = (Scored::exact(labels.seeds(|_| 0.0)), Sparse::zeros(rows));
     let mut convergence = Convergence::EXACT;
     for _ in 0..values.rounds {
-        let mut entries = Vec::new();
-        for (row, others) in candidates.iter().enumerate() {
+        let edges_of = |(row, others): (usize, &Vec<usize>)| {
             let closeness = |&other: &usize| {
                 let features: f64 =
                     views.iter().zip(&*weights).map(|(view, w)| w * apart(view, row, other)).sum();
                 -(features / spread + apart(&scored.scores, row, other)) / 2.0
             };
             let shares = similarity::simplex(&others.iter().map(closeness).collect::<Vec<_>>());
-            entries
-                .extend(others.iter().zip(shares).filter(|pair| pair.1 > 0.0).map(|(&at, s)| (row, at, s)));
-        }
-        if values.weights == Weights::Auto {
+            others
+                .clone()
+                .into_iter()
+                .zip(shares)
+                .filter(|pair| pair.1 > 0.0)
+                .map(move |(at, s)| (row, at, s))
+        };
+        let entries: Vec<_> = candidates.par_iter().enumerate().flat_map_iter(edges_of).collect();
+        if values.weights == Weights::Auto && views.len() > 1 {
             let cost = |view| entries.iter().map(|&(a, b, share)| share * apart(view, a, b)).sum::<f64>();
             let merits: Vec<f64> = views.iter().map(|view| cost(view).max(1e-30).sqrt().recip()).collect();
             weights
@@ -93,7 +99,8 @@ pub(crate) fn mlan(
                 .zip(&merits)
                 .for_each(|(weight, merit)| *weight = merit / merits.iter().sum::<f64>());
         }
-        graph = Sparse::from_entries(rows, entries.iter().copied(), f64::max).symmetrised();
+        let halves = entries.iter().flat_map(|&(a, b, share)| [(a, b, share / 2.0), (b, a, share / 2.0)]);
+        graph = Sparse::from_entries(rows, halves, |a, b| a + b);
         scored = gfhf(&graph, labels, values)?;
         convergence = convergence.worst(scored.convergence);
     }

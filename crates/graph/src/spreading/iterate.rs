@@ -71,14 +71,17 @@ pub fn total<T: Float>(lines: &[Line<T>]) -> f64 {
     sums[0].into()
 }
 
+/// Written on every core. The system's own zeros would cost a second fault for each page that is first read.
+pub fn zeros<T: Float>(count: usize) -> Vec<T> {
+    rayon::iter::repeat_n(std::hint::black_box(T::zeroed()), count).with_min_len(1 << 18).collect()
+}
+
 /// Zeroed lines that start on a cache line, so that no load spans two.
 struct Aligned<T>(Vec<T>);
 
 impl<T: Float> Aligned<T> {
     fn new(lines: usize) -> Self {
-        // Written, not asked for as zeros: a page that is first read costs a second fault, on every core.
-        let zero = std::hint::black_box(T::zeroed());
-        Self(rayon::iter::repeat_n(zero, (lines + 1) * LANES).with_min_len(1 << 18).collect())
+        Self(zeros((lines + 1) * LANES))
     }
 
     fn lines(&mut self) -> &mut [Line<T>] {

@@ -4,8 +4,6 @@ mod dense;
 mod iterate;
 mod sparse;
 
-use faer::MatRef;
-
 pub(crate) use self::dense::rbf;
 use self::iterate::Run;
 use self::sparse::Edges;
@@ -74,7 +72,7 @@ impl Spreading<'_> {
                 if weights.len() != rows * rows {
                     return Err(Error::Input(format!("the weights must be a square of {rows} rows")));
                 }
-                dense::run(self, MatRef::from_column_major_slice(weights, rows, rows).to_owned(), labels)
+                dense::run(self, weights.to_vec(), labels)
             }
         }?;
         let (classes, confidences) = match &constraints {
