@@ -1,14 +1,15 @@
 //! Starting FFmpeg, and watching it while it runs.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
+use super::log::Log;
 use crate::{Error, Result};
 
 const TICK_SECONDS: f64 = 0.1;
@@ -27,14 +28,13 @@ pub fn url(path: &Path) -> OsString {
     url
 }
 
-/// What the reader, the watchdog and the log's thread share.
+/// What the reader and the watchdog share.
 pub(crate) struct Watch {
     child: Mutex<Child>,
     /// Ticks spent in the current read, from 1; 0 between reads. Ticks stand still while the machine sleeps.
     waited: AtomicU32,
     stalled: AtomicBool,
-    /// The first error message, which tends to hold the cause, and the latest.
-    complaints: Mutex<Vec<String>>,
+    log: Log,
 }
 
 impl Watch {
@@ -43,8 +43,7 @@ impl Watch {
     }
 
     pub fn complaint(&self) -> Option<String> {
-        let complaints = self.complaints.lock().expect("no panic under the lock");
-        (!complaints.is_empty()).then(|| complaints.join("; "))
+        self.log.complaint()
     }
 }
 
@@ -52,39 +51,25 @@ impl Watch {
 pub struct Running {
     pub(crate) watch: Arc<Watch>,
     output: ChildStdout,
-    log: Option<JoinHandle<()>>,
+
     path: PathBuf,
     stall_seconds: f64,
 }
 
 impl Running {
     pub fn start(command: &mut Command, path: &Path, stall_seconds: f64) -> Result<Self> {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|cause| {
+        let (log, messages) =
+            Log::new(format!("{}: ", url(path).display())).map_err(Error::unreadable(path))?;
+        let mut child = command.stdout(Stdio::piped()).stderr(messages).spawn().map_err(|cause| {
             Error::NoFfmpeg { program: command.get_program().display().to_string(), cause }
         })?;
-        let (output, messages) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        let output = child.stdout.take().expect("it is piped");
         widen_pipe(&output);
-        let watch = Arc::new(Watch {
-            child: Mutex::new(child),
-            waited: AtomicU32::new(0),
-            stalled: AtomicBool::new(false),
-            complaints: Mutex::default(),
-        });
-        let (logged, guarded) = (Arc::clone(&watch), Arc::downgrade(&watch));
-        let prefix = format!("{}: ", url(path).display());
-        let log = thread::spawn(move || {
-            for line in BufReader::new(messages).split(b'\n').map_while(io::Result::ok) {
-                let line = String::from_utf8_lossy(&line);
-                if let Some(message) = plain_message(&line, &prefix) {
-                    let mut complaints = logged.complaints.lock().expect("no panic under the lock");
-                    complaints.truncate(1);
-                    complaints.push(message.into());
-                    complaints.dedup();
-                }
-            }
-        });
+        let (waited, stalled) = (AtomicU32::new(0), AtomicBool::new(false));
+        let watch = Arc::new(Watch { child: Mutex::new(child), waited, stalled, log });
+        let guarded = Arc::downgrade(&watch);
         thread::spawn(move || guard(&guarded, stall_seconds));
-        Ok(Self { watch, output, log: Some(log), path: path.into(), stall_seconds })
+        Ok(Self { watch, output, path: path.into(), stall_seconds })
     }
 
     /// Waits for the end, once the output has been read. Being killed is an error, never the film's end.
@@ -92,7 +77,7 @@ impl Running {
         if self.watch.stalled.load(Relaxed) {
             return Err(Error::Stalled { path: self.path.clone(), seconds: self.stall_seconds });
         }
-        let _ = self.log.take().map(JoinHandle::join);
+
         let status = self.watch.child.lock().expect("no panic under the lock").wait();
         let status = status.map_err(Error::unreadable(&self.path))?;
         // FFmpeg exits with 255 after a signal that it caught.
@@ -149,13 +134,6 @@ fn guard(watch: &Weak<Watch>, stall_seconds: f64) {
         }
         thread::sleep(Duration::from_secs_f64(TICK_SECONDS));
     }
-}
-
-/// A log line without its `[h264 @ 0x…]` or file name.
-fn plain_message<'a>(line: &'a str, file_prefix: &str) -> Option<&'a str> {
-    let message = if line.starts_with('[') { line.split_once("] ")?.1 } else { line };
-    let message = message.trim().trim_start_matches(file_prefix);
-    (!message.is_empty() && !message.starts_with("Last message repeated")).then_some(message)
 }
 
 /// A frame crosses the usual 64 KiB pipe in dozens of context switches.

@@ -5,6 +5,7 @@ mod decode;
 mod display;
 pub mod ffmpeg;
 mod layout;
+mod log;
 mod nut;
 mod probe;
 mod shots;
