@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::auto::Gallery;
-
 use crate::neighbours::Search;
 use crate::projection::{Projection, scaled};
 use crate::rows::add_scaled;

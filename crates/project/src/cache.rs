@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Project, Question, Result, Verdict, store};
 
-/// Fewer tracks are named in no time: by `auto`, and by the other methods.
-const MIN_TRACKS: [usize; 2] = [5000, 1000];
+/// Fewer tracks are named in no time.
+const MIN_TRACKS_FOR_AUTO: usize = 5000;
+const MIN_TRACKS_FOR_OTHERS: usize = 1000;
 pub(crate) const QUESTIONS_KEPT: usize = 100;
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +23,8 @@ impl Project {
     }
 
     fn is_worth_keeping(&self) -> bool {
-        self.tracks().len() >= MIN_TRACKS[usize::from(!self.method().is_ok_and(|method| method.is_auto()))]
+        let is_auto = self.method().is_ok_and(|method| method.is_auto());
+        self.tracks().len() >= if is_auto { MIN_TRACKS_FOR_AUTO } else { MIN_TRACKS_FOR_OTHERS }
     }
 
     pub(crate) fn kept(&self) -> Result<Option<Kept>> {

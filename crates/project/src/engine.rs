@@ -34,10 +34,8 @@ struct Remembered {
     embedder: Option<PathBuf>,
 }
 
-/// A scanner with the settings that it was made from.
 pub(crate) struct Loaded {
     pub scanner: Arc<Scanner>,
-    pub settings: Settings,
     /// Why the classic engine stands in for the neural one.
     pub fallback: Option<String>,
 }
@@ -77,7 +75,7 @@ impl EngineOptions {
             }
             scanner => (scanner, None),
         };
-        Ok(Loaded { scanner: scanner.map_err(Error::Engine)?.into(), settings, fallback })
+        Ok(Loaded { scanner: scanner.map_err(Error::Engine)?.into(), fallback })
     }
 }
 

@@ -6,7 +6,6 @@ use super::linear::unit_columns;
 use super::{golpp, scatter};
 use crate::eigen::{self, Eigen, End, trace, with_ridge};
 use crate::links::Constraints;
-
 use crate::similarity::{self, Scope, Signs};
 use crate::{Algorithm, Method, Result, Rows, Sparse, interrupt};
 

@@ -76,21 +76,17 @@ pub(crate) fn mlan(
     let (mut scored, mut graph) = (Scored::exact(labels.seeds(|_| 0.0)), Sparse::zeros(rows));
     let mut convergence = Convergence::EXACT;
     for _ in 0..values.rounds {
-        let edges_of = |(row, others): (usize, &Vec<usize>)| {
+        let edges_of = |row: usize| {
+            let others = &candidates[row];
             let closeness = |&other: &usize| {
                 let features: f64 =
                     views.iter().zip(&*weights).map(|(view, w)| w * apart(view, row, other)).sum();
                 -(features / spread + apart(&scored.scores, row, other)) / 2.0
             };
             let shares = similarity::simplex(&others.iter().map(closeness).collect::<Vec<_>>());
-            others
-                .clone()
-                .into_iter()
-                .zip(shares)
-                .filter(|pair| pair.1 > 0.0)
-                .map(move |(at, s)| (row, at, s))
+            others.iter().copied().zip(shares).filter(|pair| pair.1 > 0.0).map(move |(at, s)| (row, at, s))
         };
-        let entries: Vec<_> = candidates.par_iter().enumerate().flat_map_iter(edges_of).collect();
+        let entries: Vec<_> = (0..rows).into_par_iter().flat_map_iter(edges_of).collect();
         if values.weights == Weights::Auto && views.len() > 1 {
             let cost = |view| entries.iter().map(|&(a, b, share)| share * apart(view, a, b)).sum::<f64>();
             let merits: Vec<f64> = views.iter().map(|view| cost(view).max(1e-30).sqrt().recip()).collect();

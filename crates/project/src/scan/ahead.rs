@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, ScopedJoinHandle};
 
@@ -34,7 +33,7 @@ impl Started<'_> {
 /// Gives `each` the tasks in order, already started. `usual` serves those that have its settings.
 pub(super) fn in_turn(
     tasks: Vec<Task>,
-    usual: &Arc<Scanner>,
+    usual: &Scanner,
     mut each: impl FnMut(Task, Started) -> Result<()>,
 ) -> Result<()> {
     let at_once = thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);

@@ -14,7 +14,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use castlist_vision::{Engine, Error as VisionError, Event, Layout, Segment, Settings};
-
 use rusqlite::Connection;
 
 use self::ahead::Started;
@@ -159,7 +158,7 @@ pub fn scan<'a>(
     let succeeded = batch.any_succeeded();
     // An engine that was asked for holds from now on, even if every film had it already.
     if succeeded && options.engine != EngineOptions::default() {
-        let settings = batch.engine()?.settings.clone();
+        let settings = batch.engine()?.scanner.settings().clone();
         batch.write(|db, _| engine::remember(db, &settings))?;
     }
     if let (Some(engine), Some(db), true) = (&batch.engine, &batch.db, succeeded)
@@ -170,7 +169,7 @@ pub fn scan<'a>(
         portraits.map(|portraits| project.store_portraits(&portraits)).transpose()?;
         notes.iter().try_for_each(|note| batch.tell(Report::Note(note)))?;
     }
-    let classic = batch.engine.is_some_and(|engine| engine.settings.engine == Engine::Classic);
+    let classic = batch.engine.is_some_and(|engine| engine.scanner.settings().engine == Engine::Classic);
     let advice = (succeeded && classic && options.engine.engine != Some(Engine::Classic)).then_some(ADVICE);
     Ok(Scanned { outcomes: batch.outcomes, advice })
 }

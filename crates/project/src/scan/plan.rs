@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use castlist_vision::{Layout, Resume, Settings, probe_within};
-
 use serde::{Deserialize, Serialize};
 
 use super::inputs::fingerprint;
@@ -158,7 +157,7 @@ impl Batch<'_> {
 
     /// Gives the task its engine.
     pub(super) fn equip(&mut self, Task { recipe, job, .. }: &mut Task) -> Result<()> {
-        let engine = self.engine()?.settings.clone();
+        let engine = self.engine()?.scanner.settings().clone();
         job.settings = Settings {
             samples_per_second: recipe.samples_per_second.unwrap_or(engine.samples_per_second),
             min_face: recipe.min_face,

@@ -8,7 +8,6 @@ use crate::{Error, Rect, Result};
 
 /// Scores from this one up are reported: enough to go on following a face, not to believe in a new one.
 const LEAST_SCORE: f32 = 0.45;
-
 const FRONTAL_MODEL: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
 
 /// Both eyes, the nose and both corners of the mouth, each pair from the picture's left.

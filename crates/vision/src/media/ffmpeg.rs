@@ -51,7 +51,6 @@ impl Watch {
 pub struct Running {
     pub(crate) watch: Arc<Watch>,
     output: ChildStdout,
-
     path: PathBuf,
     stall_seconds: f64,
 }
