@@ -67,6 +67,11 @@ fn piece(track: &Track, frames: &Frames, first: u32, last: u32) -> Track {
         start: frames.time(first),
         end: frames.time(last + 1),
         sightings,
+        face_spans: (track.face_spans.iter().map(|span| [span[0].max(first), span[1].min(last)]))
+            .filter(|span| span[0] <= span[1])
+            .collect(),
+        body: Arc::clone(&track.body),
+        depicted: track.depicted,
         faces: track.faces.iter().filter(|face| within(face.frame)).copied().collect(),
     }
 }
@@ -89,6 +94,9 @@ fn drawn_track(sample: i64, at: Anchor, frames: &Frames, scanned: &Timeline) -> 
         start: frames.time(first),
         end: frames.time(last + 1),
         sightings: [Sighting { frame, rect: at.rect, eye: Eye::Left }].into(),
+        face_spans: [[first, last]].into(),
+        body: Arc::default(),
+        depicted: false,
         faces: [TrackFace { frame, rect: at.rect, quality: 0.0, eyes: [true, false], slot: 0 }].into(),
     }
 }

@@ -1,18 +1,11 @@
 //! Everything that a user can say or change. Each edit is one step of undo.
 
 use std::collections::HashSet;
-use std::io::Read;
-use std::path::Path;
-
-use castlist_tables::Table;
 
 use crate::draft::{Draft, checked_name};
 use crate::facts::Fact;
-
+use crate::people::{Listed, checked_note};
 use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId, counted};
-
-const MAX_NOTE_CHARACTERS: usize = 10_000;
-const MAX_LIST_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -88,66 +81,6 @@ pub enum Edit {
     },
 }
 
-/// A row of a cast list.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Listed {
-    pub name: String,
-    pub note: String,
-    pub identifier: String,
-}
-
-impl Person {
-    /// The edit that sets whichever of the two is given.
-    pub fn described(&self, note: Option<String>, identifier: Option<String>) -> Edit {
-        let (note, identifier) =
-            (note.unwrap_or(self.note.clone()), identifier.unwrap_or(self.identifier.clone()));
-        Edit::Describe { person: self.id, note, identifier }
-    }
-}
-
-impl Listed {
-    pub fn read_file(path: &Path) -> Result<Vec<Self>> {
-        let mut bytes = Vec::new();
-        let file = std::fs::File::open(path).map_err(Error::file(path))?;
-        file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
-        if bytes.len() as u64 > MAX_LIST_BYTES {
-            return Err(Error::Invalid(format!(
-                "{}: a cast list has at most {} MB",
-                path.display(),
-                MAX_LIST_BYTES >> 20
-            )));
-        }
-        Self::read(path, &bytes)
-    }
-
-    /// Reads one name a line, or a table of `name`, `identifier` and `note`. `path` is for messages.
-    pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<Self>> {
-        let columns = ["name|character|role|person", "identifier|id|wikidata|actor", "note|notes"];
-        let table = Table::parse_list(path, bytes, &columns)?;
-        let name = table.column(columns[0])?;
-        let (identifier, note) = (table.optional_column(columns[1])?, table.optional_column(columns[2])?);
-        let rows = table.rows().filter(|row| !row.text(name).is_empty()).map(|row| {
-            let text = |column: Option<_>| column.map_or("", |column| row.text(column)).to_owned();
-            let name = checked_name(row.text(name)).map_err(|error| row.error(error))?;
-            Ok(Self { name, note: text(note), identifier: text(identifier) })
-        });
-        let people: Vec<_> = rows.collect::<Result<_>>()?;
-        if people.is_empty() {
-            return Err(Error::Invalid(format!("{}: the cast list has no name", path.display())));
-        }
-        Ok(people)
-    }
-}
-
-fn checked_note(text: &str) -> Result<String> {
-    match text.chars().count() {
-        0..=MAX_NOTE_CHARACTERS => Ok(text.trim().to_owned()),
-        _ => {
-            Err(Error::Invalid(format!("a note or identifier has at most {MAX_NOTE_CHARACTERS} characters")))
-        }
-    }
-}
-
 impl Project {
     /// Makes the edit, on top of whatever others have written. It is on disk when this returns.
     ///
@@ -183,55 +116,6 @@ impl Draft<'_> {
 
     fn link_to(&mut self, first: usize, others: &[usize], same: bool) -> Result<()> {
         others.iter().filter(|&&other| other != first).try_for_each(|&other| self.link(first, other, same))
-    }
-
-    fn merge(&mut self, from: &Person, into: &Person) -> Result<()> {
-        let either =
-            |own: &String, theirs: &String| if own.is_empty() { theirs.clone() } else { own.clone() };
-        let mut note = either(&into.note, &from.note);
-        if !note.contains(&from.note) {
-            note = format!("{note}\n{}", from.note);
-        }
-        self.update(Person { note, identifier: either(&into.identifier, &from.identifier), ..into.clone() })?;
-
-        // "Not the one" on a face that is the other told the two apart, which the merge takes back.
-        let ours = |person| person == from.id || person == into.id;
-        let mut void = HashSet::new();
-        for placed in &self.project.answers.placed {
-            let named =
-                || self.about(placed.track).any(|other| matches!(other.claim, Claim::Is(id) if ours(id)));
-            if matches!(placed.claim, Claim::IsNot(id) if ours(id)) && named() {
-                void.insert(placed.fact);
-            }
-        }
-        for (&id, fact) in &self.project.facts {
-            let moved = match *fact {
-                _ if void.contains(&id) => None,
-                _ if fact.person() != Some(from.id) => continue,
-                Fact::Answer { at, claim: Claim::Is(_) } => {
-                    Some(Fact::Answer { at, claim: Claim::Is(into.id) })
-                }
-                Fact::Answer { at, .. } => Some(Fact::Answer { at, claim: Claim::IsNot(into.id) }),
-                Fact::Portrait { sample, .. } => Some(Fact::Portrait { sample, person: into.id }),
-                Fact::Person(_) | Fact::Method(_) => None,
-            };
-            self.remove(id);
-            moved.into_iter().for_each(|fact| self.add(fact));
-        }
-        Ok(())
-    }
-
-    fn import(&mut self, listed: &Listed) -> Result<()> {
-        let (note, identifier) = (checked_note(&listed.note)?, checked_note(&listed.identifier)?);
-        let id = self.person_with(&listed.name, &note, &identifier)?;
-        let Ok(known) = self.project.person(id) else { return Ok(()) };
-        // What the user has typed outranks a list.
-        let keep = |own: &String, new: String| if own.is_empty() { new } else { own.clone() };
-        self.update(Person {
-            note: keep(&known.note, note),
-            identifier: keep(&known.identifier, identifier),
-            ..known.clone()
-        })
     }
 
     fn plan(&mut self, edit: &Edit) -> Result<String> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
-use crate::store::{self, history, scans};
+use crate::store::{self, films, history, scans};
 use crate::{FilmId, PersonId, Project, Result, Who};
 
 /// How much was removed.
@@ -42,7 +42,7 @@ impl Project {
     pub fn forget_film(&mut self, film: FilmId) -> Result<Forgotten> {
         self.forget(|project| {
             project.film(film)?;
-            scans::delete_film(&project.db(), film)?;
+            films::delete_film(&project.db(), film)?;
             let in_it = project.facts.iter().filter(|(_, fact)| match fact {
                 Fact::Answer { at, claim } => {
                     claim.other().iter().chain([at]).any(|anchor| anchor.film == film)
@@ -94,6 +94,6 @@ impl Project {
                 scans::delete_track(&db, row)?;
             }
         }
-        scans::drop_pending_rescans(&db)
+        films::drop_pending_rescans(&db)
     }
 }

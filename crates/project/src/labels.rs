@@ -150,42 +150,6 @@ impl Labels {
 }
 
 impl Project {
-    /// The film that a user means by a name, a path, a name without its extension, or a number.
-    pub fn find_film(&self, text: Option<&str>) -> Result<&ScannedFilm> {
-        let Some(text) = text else {
-            return match self.films() {
-                [only] => Ok(only),
-                [] => Err(Error::NotFound("the project has no film yet: scan one first".into())),
-                films => {
-                    Err(Error::Invalid(format!("say which video is meant: the project has {}", films.len())))
-                }
-            };
-        };
-        let path = crate::model::resolved(Path::new(text)).ok();
-        let file = name_key(text.rsplit(['/', '\\']).next().unwrap_or(text));
-        let is_file =
-            |part: Option<&std::ffi::OsStr>| name_key(&part.unwrap_or_default().to_string_lossy()) == file;
-        let ways: [&dyn Fn(&ScannedFilm) -> bool; 6] = [
-            &|film| film.name == text,
-            &|film| path.as_ref() == Some(&film.film.path),
-            &|film| film.film.path.ends_with(text.replace('\\', "/")),
-            &|film| is_file(film.film.path.file_name()),
-            &|film| is_file(film.film.path.file_stem()),
-            &|film| text.parse() == Ok(film.id.0),
-        ];
-        for matches in ways {
-            let mut found = self.films().iter().filter(|film| matches(film));
-            match (found.next(), found.next()) {
-                (Some(film), None) => return Ok(film),
-                (Some(one), Some(two)) => {
-                    return Err(Error::Invalid(format!("{text:?} could be {} or {}", one.name, two.name)));
-                }
-                _ => {}
-            }
-        }
-        Err(Error::NotFound(format!("the project has no film {text:?}: `castlist films` lists those it has")))
-    }
-
     /// The index of the track at a spot, and the frame.
     pub fn track_at(&self, spot: &Spot) -> Result<(usize, u32)> {
         self.hit(self.find_film(spot.video.as_deref())?, spot).map(|hit| (hit.track, hit.frame))

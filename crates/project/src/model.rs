@@ -139,8 +139,14 @@ pub struct Track {
     /// Half-open, in seconds.
     pub start: f64,
     pub end: f64,
-    /// In frame order, never empty.
+    /// The face where it is seen, and else the head. In frame order, never empty.
     pub sightings: Arc<[Sighting]>,
+    /// The first and last frame of each stretch in which the face is seen, in order.
+    pub face_spans: Arc<[[u32; 2]]>,
+    /// All that is visible of the person, in frame order. Empty where no body was found.
+    pub body: Arc<[Sighting]>,
+    /// Whether it is only a picture of a person, such as a poster.
+    pub depicted: bool,
     /// Best first. Empty for a piece that was split off with no described face in it.
     pub faces: Arc<[TrackFace]>,
 }
@@ -153,6 +159,15 @@ impl Track {
     /// The box at `frame`. It may overhang the picture.
     pub fn rect_at(&self, frame: u32) -> Rect {
         rect_at(&self.sightings, frame)
+    }
+
+    pub fn shows_face(&self, frame: u32) -> bool {
+        self.face_spans.iter().any(|&[first, last]| (first..=last).contains(&frame))
+    }
+
+    /// All that is visible of the person at `frame`, or only the head where no body was found.
+    pub fn person_rect_at(&self, frame: u32) -> Rect {
+        rect_at(if self.body.is_empty() { &self.sightings } else { &self.body }, frame)
     }
 
     /// The eye that [`Self::rect_at`] refers to.
@@ -193,15 +208,6 @@ impl Track {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.film == other.film && self.first <= other.last && other.first <= self.last
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Person {
-    pub id: PersonId,
-    pub name: String,
-    pub note: String,
-    /// Whatever identifies them elsewhere: the actor, a Wikidata id.
-    pub identifier: String,
 }
 
 /// Where an answer was given. It holds no track's number, so it outlasts a rescan.

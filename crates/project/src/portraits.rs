@@ -1,17 +1,17 @@
-//! Faces that the user supplies: portraits, and boxes drawn on a frame.
+//! Portraits that the user supplies.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use castlist_tables::name_key;
-use castlist_vision::{Engine, Face, Rect, Scanner, Settings, is_photo_name};
+use castlist_vision::{Face, Scanner, is_photo_name};
 use rayon::prelude::*;
 
 use crate::draft::checked_name;
 use crate::facts::Fact;
 use crate::scan::inputs::{files_below, fingerprint};
 use crate::store::{Counter, samples};
-use crate::{Anchor, Claim, Error, FilmId, Project, Result, Step, counted};
+use crate::{Error, Project, Result, Step, counted};
 
 /// A face this many times the height of the next is what a photograph is of.
 const DOMINANCE: f32 = 2.0;
@@ -190,48 +190,5 @@ impl Project {
         let thumbnail = samples::thumbnail(&self.db(), sample)?.unwrap_or_default();
         std::fs::write(&file, thumbnail).map_err(Error::file(file.path()))?;
         subject(scanner, file.path(), &mut Vec::new())
-    }
-
-    /// The face in a box. Without the project's models it has only a thumbnail, and without the film nothing.
-    fn describe_box(&self, film: FilmId, time: f64, rect: Rect) -> Option<Face> {
-        let film = self.film(film).ok().filter(|film| film.film.path.exists())?;
-        let classic = || {
-            Scanner::new(&Settings { engine: Engine::Classic, ..Settings::default() }).ok().map(Into::into)
-        };
-        let scanner = self.scanner(None).ok().or_else(classic)?;
-        let mut face = scanner.describe_box(&film.film, time, rect).ok()?;
-        face.views.retain(|_| scanner.space() == film.space);
-        Some(face)
-    }
-
-    /// Adds a face that the scan missed, and names it if `name` is given. It lasts a second, within its shot.
-    pub fn draw(&mut self, film: FilmId, time: f64, rect: Rect, name: Option<&str>) -> Result<Option<Step>> {
-        let finite = [rect.x, rect.y, rect.width, rect.height].iter().all(|value| value.is_finite());
-        if !(finite && rect.clipped().area() > 0.0 && (0.0..self.film(film)?.end).contains(&time)) {
-            return Err(Error::Invalid("a drawn box must lie in the picture and within the film".into()));
-        }
-        let frames = self.frames(film)?;
-        let at = Anchor { film, time: frames.time(frames.frame_at(time)), rect: rect.clipped() };
-        let face = self.describe_box(film, at.time, at.rect);
-        self.edit(|draft| {
-            let project = draft.project;
-            let frames = project.frames(film)?;
-            let frame = frames.frame_at(at.time);
-            let person = name.map(|name| draft.person(name)).transpose()?;
-            if let Some(hit) = project.timeline.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
-                let person =
-                    person.ok_or_else(|| Error::Invalid("that face has been found already".into()))?;
-                draft.claim(hit.track, Some(frame), Claim::Is(person))?;
-            } else {
-                let sample =
-                    samples::insert(&project.db(), face.as_ref().map_or(&[], |face| &face.thumbnail), None)?;
-                if let Some(face) = &face {
-                    samples::describe(&project.db(), sample, &project.film(film)?.space, face)?;
-                }
-                let claims = std::iter::once(Claim::Drawn(sample)).chain(person.map(Claim::Is));
-                claims.for_each(|claim| draft.add(Fact::Answer { at, claim }));
-            }
-            Ok(name.map_or("draw a face".into(), |name| format!("draw a face of {}", name.trim())))
-        })
     }
 }

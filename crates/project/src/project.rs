@@ -13,7 +13,7 @@ use crate::answers::{Answers, shaping};
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
 use crate::naming::Prepared;
-use crate::store::{self, Counter, history, samples, scans};
+use crate::store::{self, Counter, films, history, samples, scans};
 use crate::timeline::Timeline;
 use crate::{
     Anchor, Claim, Error, FilmId, Frames, LostAnswer, Names, Person, PersonId, Result, ScannedFilm, Step,
@@ -134,7 +134,7 @@ impl Project {
         }
         let before = std::mem::take(&mut self.seen);
         if now[0] != before[0] {
-            let films = scans::films(&self.db(), &self.home)?;
+            let films = films::films(&self.db(), &self.home)?;
             let mut tracks = Vec::new();
             for film in &films {
                 tracks.append(&mut scans::tracks(&self.db(), film)?);
@@ -301,14 +301,19 @@ impl Project {
         self.step(true, Some(id))
     }
 
+    /// Redoes edit `id`, and fails if another is next.
+    pub fn redo_only(&mut self, id: i64) -> Result<Option<Step>> {
+        self.step(false, Some(id))
+    }
+
     fn step(&mut self, undo: bool, expected: Option<i64>) -> Result<Option<Step>> {
         let step = self.write(|project| {
             let db = project.db();
             let Some(step) = history::next_step(&db, undo)? else { return Ok(None) };
             if expected.is_some_and(|id| id != step.id) {
-                let latest = step.description;
+                let (verb, next) = (if undo { "undo" } else { "redo" }, step.description);
                 return Err(Error::Invalid(format!(
-                    "the project has changed: its last edit is now \"{latest}\""
+                    "the project has changed: the next edit to {verb} is now \"{next}\""
                 )));
             }
             history::set_undone(&db, step.id, undo)?;

@@ -131,23 +131,6 @@ impl Project {
         Sheet::new("video track start end name group confidence confirmed ignored quality", rows)
     }
 
-    pub fn film_sheet(&self) -> Result<Sheet> {
-        let rows = self.films().iter().map(|film| {
-            Ok(vec![
-                Cell::Count(film.id.0.into()),
-                text(&film.name),
-                Cell::Seconds(film.end),
-                count(self.tracks_of(film.id).len()),
-                text(film.film.layout.to_string()),
-                Cell::Flag(film.complete),
-                Cell::Seconds(film.missing.iter().fold(0.0, |sum, span| sum + span.end - span.start)),
-                Cell::Flag(film.film.path.exists()),
-                text(film.film.path.display().to_string()),
-            ])
-        });
-        Sheet::new("number video seconds tracks layout complete missing found path", rows)
-    }
-
     /// The answers in force, oldest first, or only those that meet no face.
     pub fn answer_sheet(&self, only_lost: bool) -> Result<Sheet> {
         let answers = self.facts.iter().filter_map(|(id, fact)| match *fact {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use castlist_graph::rows::normalise;
-use castlist_vision::{Coding, Eye, Face, Film, Layout, Rate, Rect, Segment, Sighting, Still};
+use castlist_vision::{Eye, Face, Film, Rate, Rect, Segment, Sighting, Still};
 use jpeg_encoder::{ColorType, Encoder};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::store::scans;
+use crate::store::{films, scans};
 use crate::{Edit, Error, Project, Result};
 
 const RATE: Rate = Rate { num: 24000, den: 1001 };
@@ -91,7 +91,14 @@ impl Studio {
             });
         let sightings =
             (first..=last).step_by(5).map(|frame| Sighting { frame, rect: rect_at(frame), eye: Eye::Left });
-        castlist_vision::Track { first, last, sightings: sightings.collect(), faces: faces.collect() }
+        castlist_vision::Track {
+            first,
+            last,
+            sightings: sightings.collect(),
+            faces: faces.collect(),
+            face_spans: vec![[first, last]],
+            ..Default::default()
+        }
     }
 
     /// Adds a shot of one to three people, and no more than make `until` tracks in all.
@@ -157,22 +164,14 @@ impl Synthetic {
         }
         let film = Film {
             path: project.home.join(format!("synthetic-{number}.mp4")),
-            right_path: None,
-            layout: Layout::FLAT,
-            width: 1920,
-            height: 1080,
             rate: RATE,
             duration: time_of(first_frame),
-            start: 0.0,
-            timecode: None,
-            has_audio: false,
-            notes: Vec::new(),
-            coding: Coding::default(),
+            ..Film::default()
         };
         let db = project.db();
-        let id = scans::put_film(&db, &format!("synthetic {number}"), &film.path, None, &project.home)?;
-        let scan = scans::begin(&db, id, &film, "{}", "synthetic")?;
+        let id = films::put_film(&db, &format!("synthetic {number}"), &film.path, None, &project.home)?;
+        let scan = films::begin(&db, id, &film, "{}", "synthetic")?;
         segments.iter().try_for_each(|segment| scans::append(&db, scan, segment))?;
-        scans::finish(&db, scan)
+        films::finish(&db, scan)
     }
 }

@@ -125,6 +125,25 @@ pub struct Film {
     pub coding: Coding,
 }
 
+impl Default for Film {
+    fn default() -> Self {
+        Self {
+            path: PathBuf::new(),
+            right_path: None,
+            layout: Layout::FLAT,
+            width: 1920,
+            height: 1080,
+            rate: Rate { num: 25, den: 1 },
+            duration: 0.0,
+            start: 0.0,
+            timecode: None,
+            has_audio: false,
+            notes: Vec::new(),
+            coding: Coding::default(),
+        }
+    }
+}
+
 /// How the picture is stored in the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -17,10 +17,10 @@ mod track;
 
 pub use error::{Error, Result};
 pub use faces::{MAX_FACES_PER_FRAME, PIXEL_COLUMNS, PIXEL_ROWS};
-pub use film::{Coding, Eye, Film, Layout, Packing, Rate};
+pub use film::*;
 pub use media::{MAX_PICTURE_SIDE, ffmpeg, is_photo_name, is_video_name, probe, probe_within};
 pub use nets::{has_cached_models, use_onnx_runtime};
 pub use pipeline::Event;
 pub use scanner::Scanner;
-pub use settings::{Engine, FeatureKind, Runtime, Settings};
-pub use track::{Face, GivenBox, Rect, Resume, Segment, Sighting, Span, Still, Track, rect_at};
+pub use settings::*;
+pub use track::*;

@@ -52,6 +52,10 @@ pub struct Settings {
     pub models: Option<PathBuf>,
     /// A 112x112 ArcFace-style ONNX model in place of SFace.
     pub embedder: Option<PathBuf>,
+    /// An export of YOLOX in place of the usual one.
+    pub person_detector: Option<PathBuf>,
+    /// Follow faces alone, and look for no people.
+    pub faces_only: bool,
     pub runtime: Runtime,
     pub samples_per_second: f64,
     /// The smallest face to find, as a share of the picture's height. By default it follows the scene.
@@ -67,6 +71,8 @@ impl Default for Settings {
             features: None,
             models: None,
             embedder: None,
+            person_detector: None,
+            faces_only: false,
             runtime: Runtime::Auto,
             samples_per_second: 5.0,
             min_face: None,

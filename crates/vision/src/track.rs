@@ -96,16 +96,43 @@ pub struct Face {
     pub thumbnail: Vec<u8>,
 }
 
-/// One person, followed within one shot.
+/// What is compared of a person besides the face.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Cue {
+    Clothes = 1,
+    Hair = 2,
+    /// The whole picture, which is alike whenever the camera returns to a set-up.
+    Setup = 3,
+}
+
+/// A unit vector, compared by cosine with others of its cue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    pub cue: Cue,
+    /// The frame that it was taken in, or the middle one of several.
+    pub frame: u32,
+    /// From 0 (mostly hidden or out of the picture) to 1.
+    pub quality: f32,
+    pub values: Vec<f32>,
+}
+
+/// One person, followed within one shot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     /// The first and last frame, both inside the track.
     pub first: u32,
     pub last: u32,
-    /// In frame order, never empty.
+    /// The face where it is seen, and else the head. In frame order, never empty.
     pub sightings: Vec<Sighting>,
-    /// Best first, never empty.
+    /// The first and last frame of each stretch in which the face is seen, in order.
+    pub face_spans: Vec<[u32; 2]>,
+    /// All that is visible of the person, in frame order. Empty where no body was found.
+    pub body: Vec<Sighting>,
+    /// Best first, never empty. Someone whose face is never seen has one without views, for its thumbnail.
     pub faces: Vec<Face>,
+    pub observations: Vec<Observation>,
+    /// Whether it is only a picture of a person: a poster, a statue, a face on a screen.
+    pub depicted: bool,
 }
 
 /// The box at `frame`: interpolated between sightings, and held before the first and after the last.

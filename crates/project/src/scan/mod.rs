@@ -24,7 +24,7 @@ use self::plan::{Plan, Task};
 use crate::engine::{self, EngineOptions, Loaded};
 use crate::model::resolved;
 use crate::portraits::Portraits;
-use crate::store::{self, scans};
+use crate::store::{self, films, scans};
 use crate::{Error, FilmId, Project, Result};
 
 /// What is left out stays as the project, or the film's last scan, has it.
@@ -253,12 +253,12 @@ impl Batch<'_> {
             }
             let id = match replaced {
                 Some(id) => id,
-                None => scans::put_film(db, &task.fingerprint, &film.path, film.right_path.as_deref(), home)?,
+                None => films::put_film(db, &task.fingerprint, &film.path, film.right_path.as_deref(), home)?,
             };
-            let scan = scans::begin(db, id, film, &store::to_json(&task.recipe)?, &space)?;
+            let scan = films::begin(db, id, film, &store::to_json(&task.recipe)?, &space)?;
             engine::remember(db, &task.job.settings)?;
             scans::append(db, scan, segment)?;
-            Ok((scan, scans::other_film_at(db, &film.path, id)?))
+            Ok((scan, films::other_film_at(db, &film.path, id)?))
         })?;
         task.scan = Some(scan);
         match overwritten {
@@ -275,10 +275,10 @@ impl Batch<'_> {
         let empty = || Error::Invalid(format!("{} has no frame that can be decoded", task.given.display()));
         let (scan, film, replaced) = (task.scan.ok_or_else(empty)?, &task.job.film, self.replaced);
         self.write(|db, home| {
-            replaced.map(|id| scans::set_fingerprint(db, id, &task.fingerprint)).transpose()?;
-            let id = scans::put_film(db, &task.fingerprint, &film.path, film.right_path.as_deref(), home)?;
-            scans::finish(db, scan)?;
-            let (tracks, seconds, missing) = scans::summary(db, scan)?;
+            replaced.map(|id| films::set_fingerprint(db, id, &task.fingerprint)).transpose()?;
+            let id = films::put_film(db, &task.fingerprint, &film.path, film.right_path.as_deref(), home)?;
+            films::finish(db, scan)?;
+            let (tracks, seconds, missing) = films::summary(db, scan)?;
             Ok(Status::Scanned { film: id, tracks, seconds, missing })
         })
     }
@@ -325,7 +325,7 @@ impl Batch<'_> {
                 if !harvest.segments.is_empty() && !std::mem::replace(&mut numbered, true) {
                     self.write(|db, home| {
                         let put = |task: &Task| {
-                            scans::put_film(db, &task.fingerprint, &task.job.film.path, None, home)
+                            films::put_film(db, &task.fingerprint, &task.job.film.path, None, home)
                         };
                         tasks.iter().try_for_each(|task| put(task).map(drop))
                     })?;

@@ -10,7 +10,7 @@ use super::inputs::fingerprint;
 use super::job::Job;
 use super::{Batch, ScanOptions, boxes};
 use crate::model::resolved;
-use crate::store::{self, scans};
+use crate::store::{self, films};
 use crate::{Error, FilmId, Result};
 
 /// What the user asked of a film's scan, besides the engine. A later scan keeps it unless told otherwise.
@@ -61,18 +61,18 @@ impl Batch<'_> {
         let print = fingerprint(given)?;
         let path = resolved(given)?;
         let stored = match (&self.db, self.replaced) {
-            (Some(db), Some(film)) => scans::stored_by_id(db, film, &self.home)?,
-            (Some(db), None) => scans::stored_by_fingerprint(db, &print, &self.home)?,
+            (Some(db), Some(film)) => films::stored_by_id(db, film, &self.home)?,
+            (Some(db), None) => films::stored_by_fingerprint(db, &print, &self.home)?,
             (None, _) => None,
         };
         if let (Some(db), None, None) = (&self.db, &stored, &options.right)
-            && scans::is_right_eye(db, &print)?
+            && films::is_right_eye(db, &print)?
         {
             return Ok(Plan::RightEye);
         }
         if let (Some(db), Some(replaced)) = (&self.db, self.replaced)
             && let Some(other) =
-                scans::stored_by_fingerprint(db, &print, &self.home)?.filter(|film| film.id != replaced)
+                films::stored_by_fingerprint(db, &print, &self.home)?.filter(|film| film.id != replaced)
         {
             let (path, number) = (given.display(), other.id.0);
             return Err(Error::Invalid(format!(
@@ -105,7 +105,7 @@ impl Batch<'_> {
         if let Some(film) = &stored {
             let space = self.engine()?.scanner.space();
 
-            let is_wanted = |scan: &&scans::StoredScan| {
+            let is_wanted = |scan: &&films::StoredScan| {
                 !(options.rescan && scan.complete)
                     && scan.space == space
                     && store::from_json::<Recipe>(&scan.recipe).is_ok_and(|its| its == recipe)
@@ -118,8 +118,8 @@ impl Batch<'_> {
                 if moved || right_moved || film.scans.len() > 1 {
                     let path = if moved { &path } else { &film.path };
                     self.write(|db, home| {
-                        scans::put_film(db, &print, path, right.as_deref(), home)?;
-                        scans::finish(db, done.id)
+                        films::put_film(db, &print, path, right.as_deref(), home)?;
+                        films::finish(db, done.id)
                     })?;
                 }
                 return Ok(Plan::Known(film.id));

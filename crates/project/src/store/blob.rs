@@ -72,6 +72,10 @@ pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = u32> {
     records(bytes).map(|[frame]| frame)
 }
 
+pub(super) fn spans(bytes: &[u8]) -> impl Iterator<Item = [u32; 2]> {
+    records(bytes)
+}
+
 pub(super) fn from_times(times: &[f64]) -> Vec<u8> {
     times.iter().flat_map(|time| time.to_le_bytes()).collect()
 }

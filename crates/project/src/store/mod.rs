@@ -3,6 +3,7 @@
 //! The file keeps a rollback journal, not a write-ahead log, so that it is one whole file between commands.
 
 mod blob;
+pub(crate) mod films;
 pub(crate) mod history;
 pub(crate) mod samples;
 pub(crate) mod scans;
@@ -20,7 +21,7 @@ use crate::{Error, Result};
 const APPLICATION_ID: u32 = 0x4341_5354;
 
 /// Step `n` takes a file from version `n` to `n + 1`. Released steps never change.
-const MIGRATIONS: &[&str] = &[include_str!("version-1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("version-1.sql"), include_str!("version-2.sql")];
 
 /// The version of the project files that this build writes.
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
@@ -42,7 +43,8 @@ pub(crate) fn connect(path: &Path, create: bool) -> Result<Connection> {
     let db = Connection::open_with_flags(absolute, flags)?;
     db.busy_timeout(Duration::from_secs(60))?;
     migrate(&db, path, MIGRATIONS)?;
-    db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")?;
+    // With less than EXTRA, a power cut can bring back the deleted journal, which undoes the last edit.
+    db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")?;
     Ok(db)
 }
 

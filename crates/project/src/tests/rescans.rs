@@ -1,7 +1,7 @@
 use castlist_vision::{Eye, Face, Rect, Segment, Sighting};
 
 use super::Fixture;
-use crate::store::scans;
+use crate::store::{films, scans};
 use crate::{Conflict, Edit, FilmId, Track, Who};
 
 impl Fixture {
@@ -11,6 +11,10 @@ impl Fixture {
             let (frame, views) = (track.first, vec![(Eye::Left, vec![0.6, 0.8])]);
             let face = Face { frame, rect: track.rect_at(frame), quality: 1.0, views, thumbnail: Vec::new() };
             castlist_vision::Track {
+                face_spans: vec![[track.first, track.last]],
+                body: Vec::new(),
+                observations: Vec::new(),
+                depicted: false,
                 first: frame,
                 last: track.last,
                 sightings: track.sightings.to_vec(),
@@ -21,9 +25,9 @@ impl Fixture {
         let (times, end, cuts) = (frames.times, frames.end, frames.cuts);
         let segment = Segment { times, end, cuts, tracks: tracks.collect(), ..Segment::default() };
         let db = self.project.db();
-        let scan = scans::begin(&db, FilmId(1), &self.project.films()[0].film, "{}", "other").unwrap();
+        let scan = films::begin(&db, FilmId(1), &self.project.films()[0].film, "{}", "other").unwrap();
         scans::append(&db, scan, &segment).unwrap();
-        finish.then(|| scans::finish(&db, scan).unwrap());
+        finish.then(|| films::finish(&db, scan).unwrap());
         drop(db);
         self.project.refresh().unwrap();
     }

@@ -165,11 +165,15 @@ impl<'a> TrackMaker<'a> {
                 eye: point.seen.eye,
             };
             faces.iter_mut().for_each(|face| face.rect = to_fractions(face.rect));
+            let first = if exact { first.frame } else { border(first.index) };
+            let last = if exact { last.frame } else { border(last.index + 1) - 1 };
             Track {
-                first: if exact { first.frame } else { border(first.index) },
-                last: if exact { last.frame } else { border(last.index + 1) - 1 },
+                first,
+                last,
+                face_spans: vec![[first, last]],
                 sightings: points.iter().map(sighting).collect(),
                 faces,
+                ..Track::default()
             }
         };
         let mut tracks: Vec<Track> = self.pieces.into_iter().map(track).collect();
