@@ -32,6 +32,11 @@ pub struct Listed {
 }
 
 impl Person {
+    /// Someone with a name and no details.
+    pub fn new(id: PersonId, name: String) -> Self {
+        Self { id, name, note: String::new(), identifier: String::new() }
+    }
+
     /// The edit that sets whichever of the two is given.
     pub fn described(&self, note: Option<String>, identifier: Option<String>) -> Edit {
         let (note, identifier) =
@@ -84,15 +89,19 @@ pub(crate) fn checked_note(text: &str) -> Result<String> {
 }
 
 impl Draft<'_> {
-    pub(crate) fn merge(&mut self, from: &Person, into: &Person) -> Result<()> {
+    /// Gives `into` the details of `from` where it has none of its own.
+    pub(crate) fn merge_details(&mut self, from: &Person, into: &Person) -> Result<()> {
         let either =
             |own: &String, theirs: &String| if own.is_empty() { theirs.clone() } else { own.clone() };
         let mut note = either(&into.note, &from.note);
         if !note.contains(&from.note) {
             note = format!("{note}\n{}", from.note);
         }
-        self.update(Person { note, identifier: either(&into.identifier, &from.identifier), ..into.clone() })?;
+        self.update(Person { note, identifier: either(&into.identifier, &from.identifier), ..into.clone() })
+    }
 
+    pub(crate) fn merge(&mut self, from: &Person, into: &Person) -> Result<()> {
+        self.merge_details(from, into)?;
         // "Not the one" on a face that is the other told the two apart, which the merge takes back.
         let ours = |person| person == from.id || person == into.id;
         let mut void = HashSet::new();
@@ -112,7 +121,7 @@ impl Draft<'_> {
                 }
                 Fact::Answer { at, .. } => Some(Fact::Answer { at, claim: Claim::IsNot(into.id) }),
                 Fact::Portrait { sample, .. } => Some(Fact::Portrait { sample, person: into.id }),
-                Fact::Person(_) | Fact::Method(_) => None,
+                _ => None,
             };
             self.remove(id);
             moved.into_iter().for_each(|fact| self.add(fact));

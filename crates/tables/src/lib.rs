@@ -13,4 +13,4 @@ pub use features::{Features, read_features};
 pub use names::{name_key, safe_cell, tidy_name};
 pub use table::{Column, MAX_TABLE_BYTES, Row, Table};
 pub use time::{Time, Timecode, clock};
-pub use whole::{Draft, write_whole};
+pub use whole::*;
