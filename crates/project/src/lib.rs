@@ -40,6 +40,7 @@ pub use edit::*;
 pub use engine::EngineOptions;
 pub use error::{Error, Result};
 pub use facts::*;
+pub use films::*;
 pub use find::{Found, Match};
 pub use forget::Forgotten;
 pub use labels::*;

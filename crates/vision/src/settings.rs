@@ -82,6 +82,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// How many frames a second are searched.
+    pub fn sampling_rate(&self) -> f64 {
+        self.samples_per_second
+    }
+
     pub fn feature_kind(&self) -> FeatureKind {
         let classic = self.engine == Engine::Classic;
         self.features.unwrap_or(if classic { FeatureKind::Pixels } else { FeatureKind::Embedding })

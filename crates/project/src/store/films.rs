@@ -127,6 +127,13 @@ pub(crate) fn stored_by_id(db: &Connection, id: FilmId, home: &Path) -> Result<O
     Ok(paths.optional()?.map(|(path, right_path)| StoredFilm { id, path, right_path, scans }))
 }
 
+/// Those of the film's file and of its right eye's.
+pub(crate) fn fingerprints(db: &Connection, film: FilmId) -> Result<(String, Option<String>)> {
+    let sql = "SELECT fingerprint, json_extract(recipe, '$.right') FROM films JOIN scans ON film = films.id
+               WHERE film = ? ORDER BY scans.id";
+    Ok(db.query_row(sql, [film.0], |row| row.try_into())?)
+}
+
 pub(crate) fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
     Ok(db
         .prepare_cached("SELECT 1 FROM scans WHERE json_extract(recipe, '$.right') = ?")?
