@@ -63,7 +63,7 @@ impl Listed {
     /// Reads one name a line, or a table of `name`, `identifier` and `note`. `path` is for messages.
     pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<Self>> {
         let columns = ["name|character|role|person", "identifier|id|wikidata|actor", "note|notes"];
-        let table = Table::parse_list(path, bytes, &columns)?;
+        let table = Table::parse(path, bytes, &columns[..1])?;
         let name = table.column(columns[0])?;
         let (identifier, note) = (table.optional_column(columns[1])?, table.optional_column(columns[2])?);
         let rows = table.rows().filter(|row| !row.text(name).is_empty()).map(|row| {

@@ -1,8 +1,6 @@
-//! CSV as spreadsheets save it: any usual delimiter and decimal mark, a title above the header, blank rows.
+//! Tables as spreadsheets save them: CSV with any usual delimiter and decimal mark, or .xlsx.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -10,17 +8,13 @@ use std::sync::OnceLock;
 use csv::StringRecord;
 
 use crate::error::{Error, Result, quoted};
-use crate::names::{name_key, unguard};
+use crate::header::{Header, first_name, is_heading};
+use crate::names::unguard;
 use crate::number::{self, DecimalMark, Reading};
+use crate::sheet::{
+    END, MAX_ROW_BYTES, MAX_TABLE_BYTES, SheetText, clean, filled, is_blank, read_bytes, row_too_long,
+};
 use crate::time::Time;
-
-pub const MAX_TABLE_BYTES: u64 = 2 << 30;
-/// In order of preference: a file with semicolons or tabs may well have commas in its cells.
-const DELIMITERS: [u8; 4] = *b"\t;,|";
-/// How far down the header may be.
-const MAX_TITLE_ROWS: usize = 50;
-/// Appended as a last line, which only a quote that never closes can swallow.
-const END: &str = "\u{1a}";
 
 /// A table in memory. Wherever a column is named, `"name|person"` accepts either heading.
 #[derive(Debug)]
@@ -40,77 +34,61 @@ pub struct Column(usize);
 impl Table {
     /// Reads a file whose header is the first row that has all the `required` columns.
     pub fn read(path: &Path, required: &[&str]) -> Result<Self> {
-        Self::parse(path, &read_bytes(path)?, required)
+        Self::parse(path, &read_bytes(path, MAX_TABLE_BYTES)?, required)
     }
 
     /// As [`Table::read`], for bytes that are already here. `path` is for messages.
     pub fn parse(path: &Path, bytes: &[u8], required: &[&str]) -> Result<Self> {
-        let text = decode(path, bytes)?;
-        let missing = |record: &StringRecord| -> Vec<&str> {
-            required
-                .iter()
-                .copied()
-                .filter(|name| !record.iter().any(|cell| is_heading(cell, name)))
-                .collect()
-        };
-        let best = opening_rows(&text)
-            .min_by_key(|(_, index, record)| (missing(record).len(), *index, usize::MAX - record.len()))
-            .ok_or_else(|| Error::file(path, "the file is empty"))?;
-        let (delimiter, index, header) = best;
-        if let Some(name) = missing(&header).first() {
-            let found = header.iter().collect::<Vec<_>>().join(", ");
-            let needed = required.iter().map(|name| first_name(name)).collect::<Vec<_>>().join(", ");
-            let (name, found) = (first_name(name), quoted(&found));
-            return Err(Error::file(
-                path,
-                format!("no column {name:?} in {found}; the header needs {needed}"),
-            ));
-        }
-        let headings = header.iter().map(|cell| clean(cell).to_owned()).collect();
-        Self::load(path, &text, delimiter, index + 1, headings)
+        Self::of_one(path, &SheetText::all(path, bytes)?, |sheet| Header::with(path, sheet, required))
     }
 
     /// Reads a file of numbers that need not have a header, such as MOT boxes. Its first columns are
     /// called `names`. The rows above the first row of numbers are passed over; the last gives the headings
     /// of the other columns.
     pub fn read_numbers(path: &Path, names: &[&str]) -> Result<Self> {
-        let text = decode(path, &read_bytes(path)?)?;
-        let (delimiter, index, first) = opening_rows(&text)
-            .filter(|(_, _, record)| is_numbers(record))
-            .min_by_key(|(_, index, record)| (record.len() == 1, *index))
-            .ok_or_else(|| Error::file(path, "there are no rows of numbers"))?;
-        let above = index.checked_sub(1).and_then(|above| records(&text, delimiter).nth(above));
-        let above =
-            above.filter(|record| filled(record) + 1 >= filled(&first) && record.len() >= filled(&first));
-        let heading = |column: usize| match (names.get(column), &above) {
-            (Some(name), _) => name.to_string(),
-            (None, Some(above)) => clean(above.get(column).unwrap_or_default()).to_owned(),
-            (None, None) => format!("column {}", column + 1),
-        };
-        let headings = (0..filled(&first).max(names.len())).map(heading).collect();
-        Self::load(path, &text, delimiter, index, headings)
+        let sheets = SheetText::all(path, &read_bytes(path, MAX_TABLE_BYTES)?)?;
+        Self::of_one(path, &sheets, |sheet| Header::above_numbers(path, sheet, names))
     }
 
-    /// Reads a list, such as of names, whose header may be absent: then its first columns are `names`.
-    pub fn parse_list(path: &Path, bytes: &[u8], names: &[&str]) -> Result<Self> {
-        let text = decode(path, bytes)?;
-        let key = &names[..names.len().min(1)];
-        let has_any = |row: &StringRecord, names: &[&str]| {
-            row.iter().any(|cell| names.iter().any(|name| is_heading(cell, name)))
-        };
-        if opening_rows(&text).any(|(_, index, row)| has_any(&row, if index == 0 { names } else { key })) {
-            return Self::parse(path, bytes, key);
+    /// Reads a list, such as of names, whose header is in the user's own words or absent: then every heading
+    /// is empty. `weight` is 1 for a cell that may be a heading, 2 for one that surely is, and else 0.
+    pub fn parse_list(path: &Path, bytes: &[u8], weight: impl Fn(&str) -> usize) -> Result<Self> {
+        let sheets = SheetText::all(path, bytes)?;
+        let header = |sheet: &SheetText| Header::of_list(sheet, &weight);
+        if sheets.iter().all(|sheet| header(sheet).is_none()) {
+            return Self::of_one(path, &sheets, |sheet| Header::absent(path, sheet));
         }
-        // Without a header, a comma is as likely to be that of "Lovelace, Ada".
-        let delimiter = if text.contains(';') && !text.contains('\t') { b';' } else { b'\t' };
-        Self::load(path, &text, delimiter, 0, names.iter().map(|name| first_name(name).to_owned()).collect())
+        Self::of_one(path, &sheets, |sheet| {
+            header(sheet).ok_or_else(|| Error::file(path, "there is no header"))
+        })
     }
 
-    fn load(path: &Path, text: &str, delimiter: u8, skip: usize, headings: Vec<String>) -> Result<Self> {
+    /// The one sheet that has a header. Of two, neither may be passed over in silence.
+    fn of_one(
+        path: &Path,
+        sheets: &[SheetText],
+        header: impl Fn(&SheetText) -> Result<Header>,
+    ) -> Result<Self> {
+        let mut fitting = sheets.iter().filter_map(|sheet| Some((sheet, header(sheet).ok()?)));
+        match (fitting.next(), fitting.next()) {
+            (Some((sheet, header)), None) => Self::load(path, sheet, header),
+            (Some((one, _)), Some((other, _))) => {
+                let both = format!("{} and {}", quoted(&one.name), quoted(&other.name));
+                Err(Error::file(path, format!("the sheets {both} both hold such a table; hide all but one")))
+            }
+            (None, _) => Self::load(path, &sheets[0], header(&sheets[0])?),
+        }
+    }
+
+    fn load(path: &Path, sheet: &SheetText, header: Header) -> Result<Self> {
+        let (text, Header { delimiter, rows_above_data: skip, headings }) = (&sheet.text, header);
         let (mut cells, mut rows) = (StringRecord::with_capacity(text.len(), 0), Vec::new());
-        let mut reader = reader(text, delimiter);
+        let mut reader = sheet.reader(delimiter);
         let (mut record, mut index, mut line) = (StringRecord::new(), 0, 1);
-        let is_unnamed = |(column, cell): (usize, &str)| column >= headings.len() && !clean(cell).is_empty();
+        // In a workbook, a remark beside the table cannot be a cell that a delimiter has cut in two.
+        let is_unnamed = |(column, cell): (usize, &str)| {
+            column >= headings.len() && !clean(cell).is_empty() && sheet.delimiters.len() > 1
+        };
         loop {
             if !reader.read_record(&mut record).map_err(|error| Error::file(path, error))? {
                 return Err(Error::line(path, line, "a quotation mark is never closed"));
@@ -122,6 +100,12 @@ impl Table {
             }
             if &record[0] == END && reader.position().byte() as usize == text.len() {
                 break;
+            }
+            // Line ends within quotes do not end a row.
+            if record.as_slice().len() + record.len() > MAX_ROW_BYTES
+                && reader.position().byte() < text.len() as u64
+            {
+                return Err(row_too_long(path, line));
             }
             if is_blank(&record) {
                 continue;
@@ -301,98 +285,6 @@ impl<'a> Row<'a> {
     }
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(Error::read(path))?;
-    let mut bytes = Vec::new();
-    // A pipe has no size to ask for.
-    let size = file.metadata().map_or(0, |metadata| metadata.len());
-    if size <= MAX_TABLE_BYTES {
-        file.take(MAX_TABLE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::read(path))?;
-    }
-    if size.max(bytes.len() as u64) > MAX_TABLE_BYTES {
-        return Err(Error::file(path, format!("a table may be at most {} GiB", MAX_TABLE_BYTES >> 30)));
-    }
-    Ok(bytes)
-}
-
-/// The text with plain line ends, and [`END`] as its last line.
-fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed || text.contains('\0') {
-        let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
-        return Err(Error::line(
-            path,
-            line as u64,
-            "this is not UTF-8 text; save the table as \"CSV UTF-8\"",
-        ));
-    }
-    let text = text.trim_end_matches(END);
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
-    Ok(text + "\n" + END)
-}
-
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(delimiter)
-        .from_reader(text.as_bytes())
-}
-
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    reader(text, delimiter).into_records().flatten().filter(|record| !is_blank(record) && &record[0] != END)
-}
-
-/// The first rows that are not blank, with their index, as each delimiter would split them.
-fn opening_rows(text: &str) -> impl Iterator<Item = (u8, usize, StringRecord)> {
-    DELIMITERS.into_iter().flat_map(move |delimiter| {
-        let rows = records(text, delimiter).take(MAX_TITLE_ROWS).enumerate();
-        rows.map(move |(index, record)| (delimiter, index, record))
-    })
-}
-
-/// The fence round a table that was copied from Markdown is as good as blank.
-fn is_blank(record: &StringRecord) -> bool {
-    filled(record) == 0 || (record.len() == 1 && record[0].starts_with("```"))
-}
-
-/// Tells data from a title or header. A row of data with a fault in it must count, or it would be passed over.
-fn is_numbers(record: &StringRecord) -> bool {
-    let readings = || record.iter().map(clean).filter(|cell| number::read(cell) != Reading::NotANumber);
-    // pandas numbers a matrix's columns, and leaves the corner blank.
-    let is_numbering = readings().zip(0..).all(|(cell, place)| cell.parse() == Ok(place));
-    let is_header = clean(&record[0]).is_empty() && is_numbering;
-    !is_header
-        && (2 * readings().count() >= filled(record) || readings().any(|cell| cell.contains(['.', ','])))
-}
-
-/// The number of cells up to the last that holds anything.
-fn filled(record: &StringRecord) -> usize {
-    record.len() - record.iter().rev().take_while(|cell| clean(cell).is_empty()).count()
-}
-
-fn clean(cell: &str) -> &str {
-    let trimmed = cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
-    // The reader leaves the quotes of `a, "b"`, since a space comes first.
-    let unquoted = trimmed.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    unquoted.filter(|_| cell.starts_with(' ')).unwrap_or(trimmed)
-}
-
-/// Headings match whatever their case and punctuation, and a unit of seconds may follow.
-fn is_heading(cell: &str, names: &str) -> bool {
-    let key = |text: &str| {
-        let key = name_key(text);
-        let units = ["(s)", "[s]", "(sec)", "(seconds)"];
-        let bare = units.iter().find_map(|unit| key.strip_suffix(unit)).unwrap_or(&key);
-        bare.replace(['_', '-', '#', ':', '"', '*'], "")
-    };
-    cell.len() < 100 && names.split('|').map(key).any(|name| name == key(cell))
-}
-
-fn first_name(names: &str) -> &str {
-    names.split('|').next().unwrap_or(names)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -453,12 +345,36 @@ mod tests {
     }
 
     #[test]
-    fn a_list_needs_no_header() {
-        for text in ["Lovelace, Ada\nBo\n", "Note,Name\nlead,\"Lovelace, Ada\"\n,Bo"] {
-            let table = Table::parse_list(Path::new("cast"), text.as_bytes(), &["name", "note"]).unwrap();
-            let name = table.column("name").unwrap();
-            assert_eq!(table.rows().map(|row| row.text(name)).collect::<Vec<_>>(), ["Lovelace, Ada", "Bo"]);
+    fn a_list_has_any_header_or_none() {
+        let list = |text: &str| {
+            let weight =
+                |cell: &str| ["actor", "name"].iter().position(|word| *word == cell).map_or(0, |at| at + 1);
+            let table = Table::parse_list(Path::new("cast"), text.as_bytes(), weight)?;
+            let cells =
+                |row: Row| table.columns().map(|column| row.text(column)).collect::<Vec<_>>().join("/");
+            Ok::<_, Error>((table.headings().join("/"), table.rows().map(cells).collect::<Vec<_>>()))
+        };
+        for (text, headings, rows) in [
+            ("Lovelace, Ada\nBo\n", "", ["Lovelace, Ada", "Bo"]),
+            ("\"Lovelace, Ada\",Q1\nBo\n", "/", ["Lovelace, Ada/Q1", "Bo/"]),
+            ("Ada, Q1\nBo, Q2\n", "/", ["Ada/Q1", "Bo/Q2"]),
+            ("Ada;actor\nBo;host", "/", ["Ada/actor", "Bo/host"]),
+            ("Ada\nactor", "", ["Ada", "actor"]),
+            ("Our film\nactor,age\nAda,36\nBo,40", "actor/age", ["Ada/36", "Bo/40"]),
+            ("Film;1\nage;name\n36;Ada\n40;Bo", "age/name", ["36/Ada", "40/Bo"]),
+        ] {
+            assert_eq!(list(text).unwrap(), (headings.into(), rows.map(String::from).to_vec()), "{text:?}");
         }
-        assert!(Table::parse_list(Path::new("cast"), b"note,role\nlead,Ada", &["name", "note"]).is_err());
+        let error = list("Ada Lovelace, lead\nBo Diddley, guest").unwrap_err().to_string();
+        assert!(error.contains("one name or two cells"), "{error}");
+    }
+
+    #[test]
+    fn a_row_has_a_limit_with_or_without_quotes() {
+        for row in [",".repeat(MAX_ROW_BYTES + 1), format!("2,\"{}\"", "a\n".repeat(MAX_ROW_BYTES / 2))] {
+            let error = labels(format!("time,name\n1,Ada\n{row}\n3,Bo")).unwrap_err().to_string();
+            assert!(error.contains("line 3: a row may be at most 4 MiB"), "{error}");
+        }
+        assert_eq!(labels(format!("time,name\n1,{}", "a".repeat(MAX_ROW_BYTES - 3))).unwrap().len(), 1);
     }
 }
