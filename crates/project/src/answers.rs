@@ -37,18 +37,43 @@ pub(crate) struct Answers {
     pub by_name: HashMap<String, PersonId>,
     /// Oldest first.
     pub placed: Vec<Placed>,
+    /// The same by track, whether it is the first face or the second.
+    by_track: HashMap<usize, Vec<Placed>>,
+    /// The facts of the names that are set aside, by track.
+    pub suspended: HashMap<usize, Vec<FactId>>,
+    pub merged: HashMap<PersonId, PersonId>,
     pub lost: Vec<LostAnswer>,
     pub portraits: Vec<(i64, PersonId)>,
     pub method: Option<String>,
 }
 
-/// The facts that change the tracks themselves: splits and drawn boxes.
+impl Answers {
+    /// Oldest first.
+    pub fn about(&self, track: usize) -> &[Placed] {
+        self.by_track.get(&track).map_or(&[], Vec::as_slice)
+    }
+
+    fn place(&mut self, placed: Placed) {
+        self.placed.push(placed);
+        for track in std::iter::once(placed.track).chain(placed.other) {
+            self.by_track.entry(track).or_default().push(placed);
+        }
+    }
+}
+
+/// The facts that change the tracks themselves: splits, drawn boxes, and the faces that those are not.
 pub(crate) fn shaping(facts: &BTreeMap<FactId, Fact>) -> Vec<(Anchor, Claim)> {
-    let shapes = facts.values().filter_map(|fact| match *fact {
-        Fact::Answer { at, claim: claim @ (Claim::Split | Claim::Drawn(_)) } => Some((at, claim)),
-        _ => None,
-    });
-    shapes.collect()
+    let mut shapes: Vec<(Anchor, Claim)> = Vec::new();
+    for fact in facts.values() {
+        let Fact::Answer { at, claim } = *fact else { continue };
+        let is_drawn = || shapes.iter().any(|shape| shape.0 == at && matches!(shape.1, Claim::Drawn(_)));
+        match claim {
+            Claim::Split | Claim::Drawn(_) => shapes.push((at, claim)),
+            Claim::Different(_) if is_drawn() => shapes.push((at, claim)),
+            _ => {}
+        }
+    }
+    shapes
 }
 
 fn piece(track: &Track, frames: &Frames, first: u32, last: u32) -> Track {
@@ -120,10 +145,21 @@ impl Project {
         for &(at, claim) in shapes {
             let Ok(frames) = self.frames(at.film) else { continue };
             let frame = frames.frame_at(at.time);
-            match (claim, self.meet(&self.scanned, at)?.filter(|hit| hit.frame == frame)) {
-                (Claim::Split, Some(hit)) => splits.entry(hit.track).or_default().push(frame),
-                (Claim::Drawn(sample), None) if at.time < frames.end => {
-                    tracks.push(drawn_track(sample, at, frames, &self.scanned))
+            match claim {
+                Claim::Split => {
+                    if let Some(hit) = self.scanned.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
+                        splits.entry(hit.track).or_default().push(frame);
+                    }
+                }
+                Claim::Drawn(sample) if at.time < frames.end => {
+                    let others =
+                        shapes.iter().filter(|shape| shape.0 == at).filter_map(|shape| shape.1.other());
+                    let others =
+                        others.map(|other| self.meet(&self.scanned, other)).collect::<Result<Vec<_>>>()?;
+                    let is_other = |hit: Hit| others.iter().flatten().any(|other| other.track == hit.track);
+                    if self.scanned.around_anchor(frames, at).all(|hit| hit.frame != frame || is_other(hit)) {
+                        tracks.push(drawn_track(sample, at, frames, &self.scanned));
+                    }
                 }
                 _ => {}
             }
@@ -152,12 +188,19 @@ impl Project {
                 }
                 Fact::Portrait { sample, person } => answers.portraits.push((sample, person)),
                 Fact::Method(ref method) => answers.method = Some(method.clone()),
+                Fact::Disputed { .. } | Fact::Audit { .. } => {}
+                Fact::Merged { from, into } => drop(answers.merged.insert(from, into)),
+                Fact::Suspended { at, .. } => {
+                    if let Some(hit) = self.meet(&self.timeline, at)? {
+                        answers.suspended.entry(hit.track).or_default().push(id);
+                    }
+                }
                 Fact::Answer { at, claim } => {
                     let track_at =
                         |anchor| Ok::<_, Error>(self.meet(&self.timeline, anchor)?.map(|hit| hit.track));
                     match (track_at(at)?, claim.other().map(track_at).transpose()?) {
                         (Some(track), other @ (None | Some(Some(_)))) => {
-                            answers.placed.push(Placed { fact: id, claim, track, other: other.flatten() })
+                            answers.place(Placed { fact: id, claim, track, other: other.flatten() })
                         }
                         _ if claim == Claim::Skipped => {}
                         _ => answers.lost.push(LostAnswer { id, at, claim }),
@@ -167,6 +210,16 @@ impl Project {
         }
         answers.people.sort_by_key(|person| person.id);
         Ok(answers)
+    }
+
+    /// What has been said of a track, oldest first.
+    pub fn claims(&self, track: usize) -> impl Iterator<Item = Claim> {
+        self.answers.about(track).iter().map(|placed| placed.claim)
+    }
+
+    /// The person that `id` is now, after any merges. `None` for someone who was removed.
+    pub fn successor(&self, id: PersonId) -> Option<PersonId> {
+        self.person(id).map_or(self.answers.merged.get(&id).copied(), |_| Some(id))
     }
 
     /// Where to store an answer about `track`: at `wanted`, unless another track hides it there.

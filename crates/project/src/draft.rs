@@ -7,7 +7,7 @@ use castlist_tables::{name_key, tidy_name};
 use crate::answers::Placed;
 use crate::facts::{Fact, FactId};
 use crate::store::{Counter, for_json, history};
-use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step};
+use crate::{Claim, Error, Person, PersonId, Project, Result, Step, TrackId};
 
 const MAX_NAME_CHARACTERS: usize = 200;
 
@@ -16,8 +16,11 @@ pub(crate) struct Draft<'a> {
     added: Vec<Fact>,
     removed: BTreeSet<FactId>,
     new_people: HashMap<String, PersonId>,
-    /// The answers about each track, as the first face or the second.
-    about: HashMap<usize, Vec<Placed>>,
+    /// The track that the user meant by an id, and the frame in which they saw each such track.
+    meant: HashMap<TrackId, usize>,
+    seen_frames: HashMap<usize, u32>,
+    /// The tracks whose answers it changes.
+    pub touched: HashSet<usize>,
     /// Each person's own fact.
     records: HashMap<PersonId, FactId>,
 }
@@ -73,22 +76,30 @@ impl Project {
 
 impl<'a> Draft<'a> {
     fn new(project: &'a Project) -> Self {
-        let mut about: HashMap<usize, Vec<Placed>> = HashMap::new();
-        for placed in &project.answers.placed {
-            for track in std::iter::once(placed.track).chain(placed.other) {
-                about.entry(track).or_default().push(*placed);
-            }
-        }
         let records = project.facts.iter().filter_map(|(&id, fact)| match fact {
             Fact::Person(person) => Some((person.id, id)),
             _ => None,
         });
-        let (added, removed, new_people) = Default::default();
-        Self { project, added, removed, new_people, about, records: records.collect() }
+        let (added, removed, new_people, meant, seen_frames, touched) = Default::default();
+        Self { project, added, removed, new_people, meant, seen_frames, touched, records: records.collect() }
+    }
+
+    /// Takes `id` for the face that it showed in `frame`, which a split may since have given to another piece.
+    pub fn look_at(&mut self, id: TrackId, frame: u32) -> Result<usize> {
+        let (tracks, index) = (self.project.tracks(), self.project.index_of(id)?);
+        let mut there = self.project.tracks_during(tracks[index].film, frame, frame);
+        let index = there.find(|&piece| tracks[piece].id.origin() == id.origin()).unwrap_or(index);
+        self.meant.insert(id, index);
+        self.seen_frames.insert(index, frame.clamp(tracks[index].first, tracks[index].last));
+        Ok(index)
+    }
+
+    pub fn index(&self, id: TrackId) -> Result<usize> {
+        self.meant.get(&id).map_or_else(|| self.project.index_of(id), |&index| Ok(index))
     }
 
     pub fn add(&mut self, mut fact: Fact) {
-        if let Fact::Answer { at, claim } = &mut fact {
+        if let Fact::Answer { at, claim } | Fact::Disputed { at, claim } = &mut fact {
             at.time = for_json(at.time);
             if let Claim::Same(other) | Claim::Different(other) = claim {
                 other.time = for_json(other.time);
@@ -102,14 +113,30 @@ impl<'a> Draft<'a> {
     }
 
     pub fn about(&self, track: usize) -> impl Iterator<Item = &Placed> {
-        self.about.get(&track).into_iter().flatten().filter(|placed| !self.removed.contains(&placed.fact))
+        self.project.answers.about(track).iter().filter(|placed| !self.removed.contains(&placed.fact))
     }
 
     /// Removes those answers about `track` that `unwanted` picks.
     pub fn retract(&mut self, track: usize, unwanted: impl Fn(&Placed) -> bool) {
         let facts: Vec<_> =
             self.about(track).filter(|placed| unwanted(placed)).map(|placed| placed.fact).collect();
+        if !facts.is_empty() {
+            self.touched.insert(track);
+        }
         self.removed.extend(facts);
+    }
+
+    /// Removes the names that are set aside on `track`, and returns them as answers.
+    pub fn take_suspended(&mut self, track: usize) -> Vec<Fact> {
+        let project = self.project;
+        let ids = project.answers.suspended.get(&track).into_iter().flatten();
+        let names = ids.filter_map(|id| match project.facts[id] {
+            Fact::Suspended { at, person } if self.removed.insert(*id) => {
+                Some(Fact::Answer { at, claim: Claim::Is(person) })
+            }
+            _ => None,
+        });
+        names.collect()
     }
 
     /// The person of that name, who is added if there is none.
@@ -126,7 +153,11 @@ impl<'a> Draft<'a> {
         }
         let id = PersonId(Counter::People.advance(&self.project.db())? as u32);
         self.new_people.insert(key, id);
-        self.add(Fact::Person(Person { id, name, note: note.into(), identifier: identifier.into() }));
+        self.add(Fact::Person(Person {
+            note: note.into(),
+            identifier: identifier.into(),
+            ..Person::new(id, name)
+        }));
         Ok(id)
     }
 
@@ -138,12 +169,23 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub fn best_anchor(&self, track: usize) -> Result<Anchor> {
-        self.project.anchor(track, self.project.tracks()[track].best_frame())
+    /// Where the user saw the track or, if they did not say, its best face.
+    fn frame_of(&self, track: usize) -> u32 {
+        self.seen_frames.get(&track).copied().unwrap_or(self.project.tracks()[track].best_frame())
     }
 
-    /// Says something of one face, at `frame` or its best, in place of earlier answers that say otherwise.
+    /// Says something of one face, in place of earlier answers that say otherwise. To ignore it sets its
+    /// name aside.
     pub fn claim(&mut self, track: usize, frame: Option<u32>, claim: Claim) -> Result<()> {
+        if claim == Claim::Ignore {
+            let names = self.about(track).filter_map(|placed| match self.project.facts[&placed.fact] {
+                Fact::Answer { at, claim: Claim::Is(person) } => Some(Fact::Suspended { at, person }),
+                _ => None,
+            });
+            self.added.extend(names.collect::<Vec<_>>());
+        } else if matches!(claim, Claim::Is(_)) {
+            self.take_suspended(track);
+        }
         self.retract(track, |earlier| match (claim, earlier.claim) {
             (Claim::Is(now), Claim::Is(then)) => now != then,
             (Claim::Is(now), Claim::IsNot(then)) | (Claim::IsNot(now), Claim::Is(then)) => now == then,
@@ -151,9 +193,11 @@ impl<'a> Draft<'a> {
             _ => false,
         });
         if !self.about(track).any(|earlier| earlier.claim == claim) {
-            let at =
-                frame.map_or_else(|| self.best_anchor(track), |frame| self.project.anchor(track, frame))?;
+            let at = self.project.anchor(track, frame.unwrap_or(self.frame_of(track)))?;
             self.add(Fact::Answer { at, claim });
+            if claim != Claim::Skipped {
+                self.touched.insert(track);
+            }
         }
         Ok(())
     }
@@ -171,8 +215,9 @@ impl<'a> Draft<'a> {
         // Faces that share the screen are anchored where they do, which stays true if their tracks are split.
         let shared =
             one.overlaps(other).then(|| one.first.max(other.first).midpoint(one.last.min(other.last)));
-        let at = self.project.anchor(first, shared.unwrap_or(one.best_frame()))?;
-        let there = self.project.anchor(second, shared.unwrap_or(other.best_frame()))?;
+        let at = self.project.anchor(first, shared.unwrap_or(self.frame_of(first)))?;
+        let there = self.project.anchor(second, shared.unwrap_or(self.frame_of(second)))?;
+        self.touched.extend([first, second]);
         self.add(Fact::Answer { at, claim: if same { Claim::Same(there) } else { Claim::Different(there) } });
         Ok(())
     }

@@ -1,11 +1,16 @@
 //! Everything that a user can say or change. Each edit is one step of undo.
 
+mod merge;
+mod seen;
+
 use std::collections::HashSet;
 
 use crate::draft::{Draft, checked_name};
 use crate::facts::Fact;
 use crate::people::{Listed, checked_note};
 use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId, counted};
+
+pub use seen::Seen;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -16,6 +21,11 @@ pub enum Edit {
     },
     /// These are not that person.
     Reject {
+        tracks: Vec<TrackId>,
+        person: PersonId,
+    },
+    /// Takes back a [`Self::Reject`].
+    Unreject {
         tracks: Vec<TrackId>,
         person: PersonId,
     },
@@ -41,6 +51,7 @@ pub enum Edit {
     Ignore {
         tracks: Vec<TrackId>,
     },
+    /// A name that a track had before it was ignored comes back.
     Unignore {
         tracks: Vec<TrackId>,
     },
@@ -62,6 +73,11 @@ pub enum Edit {
         from: PersonId,
         into: PersonId,
     },
+    /// `into` takes the answers and portraits of `from`. Both stay in the cast, with their details.
+    MoveFaces {
+        from: PersonId,
+        into: PersonId,
+    },
     Describe {
         person: PersonId,
         note: String,
@@ -75,7 +91,7 @@ pub enum Edit {
     ImportCast {
         people: Vec<Listed>,
     },
-    /// Drops [`LostAnswer`](crate::LostAnswer)s by id.
+    /// Drops [`LostAnswer`](crate::LostAnswer)s, and answers that an import disputed, by id.
     Dismiss {
         answers: Vec<i64>,
     },
@@ -99,18 +115,12 @@ impl Draft<'_> {
     /// Each track once, in the order given.
     fn indices(&self, tracks: &[TrackId]) -> Result<Vec<usize>> {
         let mut seen = HashSet::new();
-        tracks.iter().filter(|&id| seen.insert(id)).map(|&id| self.project.index_of(id)).collect()
+        tracks.iter().filter(|&id| seen.insert(id)).map(|&id| self.index(id)).collect()
     }
 
     fn claim_all(&mut self, tracks: &[TrackId], claim: Claim) -> Result<String> {
         let tracks = self.indices(tracks)?;
         tracks.iter().try_for_each(|&track| self.claim(track, None, claim))?;
-        Ok(counted(tracks.len(), "track"))
-    }
-
-    fn retract_all(&mut self, tracks: &[TrackId], unwanted: impl Fn(Claim) -> bool) -> Result<String> {
-        let tracks = self.indices(tracks)?;
-        tracks.iter().for_each(|&track| self.retract(track, |placed| unwanted(placed.claim)));
         Ok(counted(tracks.len(), "track"))
     }
 
@@ -130,6 +140,17 @@ impl Draft<'_> {
                 let name = &project.person(*person)?.name;
                 format!("reject {} as {name}", self.claim_all(tracks, Claim::IsNot(*person))?)
             }
+            Edit::Unreject { tracks, person } => {
+                let tracks = self.indices(tracks)?;
+                for &track in &tracks {
+                    self.retract(track, |placed| placed.claim == Claim::IsNot(*person));
+                }
+                format!(
+                    "stop rejecting {} as {}",
+                    counted(tracks.len(), "track"),
+                    project.person(*person)?.name
+                )
+            }
             Edit::Same { tracks } => {
                 let tracks = self.indices(tracks)?;
                 tracks.first().map(|&first| self.link_to(first, &tracks, true)).transpose()?;
@@ -139,7 +160,7 @@ impl Draft<'_> {
                 if first == second {
                     return Err(Error::Contradiction("a face cannot be different from itself".into()));
                 }
-                self.link(project.index_of(*first)?, project.index_of(*second)?, false)?;
+                self.link(self.index(*first)?, self.index(*second)?, false)?;
                 "mark 2 tracks as different people".into()
             }
             Edit::SplitGroup { tracks, rest } => {
@@ -157,7 +178,7 @@ impl Draft<'_> {
                 format!("split {} off a group", counted(tracks.len(), "track"))
             }
             Edit::SplitTrack { track, frame } => {
-                let track = &project.tracks()[project.index_of(*track)?];
+                let track = &project.tracks()[self.index(*track)?];
                 if track.is_drawn() || !(track.first + 1..=track.last).contains(frame) {
                     return Err(Error::Invalid(
                         "a scanned track can be split at any frame after its first".into(),
@@ -170,13 +191,30 @@ impl Draft<'_> {
             }
             Edit::Ignore { tracks } => format!("ignore {}", self.claim_all(tracks, Claim::Ignore)?),
             Edit::Unignore { tracks } => {
-                format!("stop ignoring {}", self.retract_all(tracks, |claim| claim == Claim::Ignore)?)
+                let tracks = self.indices(tracks)?;
+                for &track in &tracks {
+                    self.retract(track, |placed| placed.claim == Claim::Ignore);
+                    self.take_suspended(track).into_iter().for_each(|name| self.add(name));
+                }
+                format!("stop ignoring {}", counted(tracks.len(), "track"))
             }
             Edit::Clear { tracks } => {
-                format!("clear the answers on {}", self.retract_all(tracks, |claim| claim != Claim::Split)?)
+                let tracks = self.indices(tracks)?;
+                for &track in &tracks {
+                    self.take_suspended(track);
+                    self.retract(track, |placed| match placed.claim {
+                        Claim::Split => false,
+                        // This keeps a box that was drawn over the face from being taken for it.
+                        Claim::Different(_) => {
+                            placed.track == track || !project.tracks()[placed.track].is_drawn()
+                        }
+                        _ => true,
+                    });
+                }
+                format!("clear the answers on {}", counted(tracks.len(), "track"))
             }
             Edit::Skip { track } => {
-                self.claim(project.index_of(*track)?, None, Claim::Skipped)?;
+                self.claim(self.index(*track)?, None, Claim::Skipped)?;
                 "skip a question".into()
             }
             Edit::Rename { person, name } => {
@@ -190,9 +228,16 @@ impl Draft<'_> {
             Edit::Merge { from, into } => {
                 let (from, into) = (project.person(*from)?, project.person(*into)?);
                 if from.id != into.id {
-                    self.merge(from, into)?;
+                    self.merge_people(from, into)?;
                 }
                 format!("merge {} into {}", from.name, into.name)
+            }
+            Edit::MoveFaces { from, into } => {
+                let (from, into) = (project.person(*from)?, project.person(*into)?);
+                if from.id != into.id {
+                    self.move_faces(from.id, into.id);
+                }
+                format!("give the faces of {} to {}", from.name, into.name)
             }
             Edit::Describe { person, note, identifier } => {
                 let person = project.person(*person)?;
@@ -210,11 +255,13 @@ impl Draft<'_> {
                 format!("import a cast list of {}", counted(people.len(), "name"))
             }
             Edit::Dismiss { answers } => {
-                let wanted: HashSet<_> = answers.iter().collect();
-                let lost = project.lost_answers().iter().filter(|lost| wanted.contains(&lost.id));
-                let ids: Vec<_> = lost.map(|lost| lost.id).collect();
-                ids.iter().for_each(|&id| self.remove(id));
-                format!("dismiss {} without a face", counted(ids.len(), "answer"))
+                let lost: HashSet<_> = project.lost_answers().iter().map(|lost| lost.id).collect();
+                let idle = |id: &&i64| {
+                    lost.contains(id) || matches!(project.facts.get(id), Some(Fact::Disputed { .. }))
+                };
+                let ids: Vec<_> = answers.iter().filter(idle).collect();
+                ids.iter().for_each(|&&id| self.remove(id));
+                format!("dismiss {}", counted(ids.len(), "answer"))
             }
         })
     }

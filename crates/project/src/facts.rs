@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Anchor, Person, PersonId};
+use crate::{Anchor, FilmId, Person, PersonId};
 
 /// Later facts have larger ids.
 pub(crate) type FactId = i64;
@@ -18,6 +18,27 @@ pub(crate) enum Fact {
     Portrait {
         sample: i64,
         person: PersonId,
+    },
+    /// A name that is set aside while its face is ignored.
+    Suspended {
+        at: Anchor,
+        person: PersonId,
+    },
+    /// Who a person that is gone has become.
+    Merged {
+        from: PersonId,
+        into: PersonId,
+    },
+    /// Another project's answer, which disagreed with one of ours and has no effect.
+    Disputed {
+        at: Anchor,
+        claim: Claim,
+    },
+    /// A frame of the audit, at the time that it appears.
+    Audit {
+        film: FilmId,
+        time: f64,
+        mark: AuditMark,
     },
     /// The naming method and its parameters, spelled as on the command line.
     Method(String),
@@ -41,6 +62,19 @@ pub enum Claim {
     Skipped,
 }
 
+/// What is known of an audited frame. Each person has a fact of their own, which goes where they go.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AuditMark {
+    Drawn,
+    /// The user has checked it for everyone up to this id.
+    Checked(PersonId),
+    /// The user saw this person in it.
+    Seen(PersonId),
+    /// The project had this person in it when it was checked.
+    Predicted(PersonId),
+}
+
 impl Claim {
     pub fn person(self) -> Option<PersonId> {
         match self {
@@ -62,9 +96,36 @@ impl Fact {
     pub(crate) fn person(&self) -> Option<PersonId> {
         match self {
             Self::Person(person) => Some(person.id),
-            Self::Answer { claim, .. } => claim.person(),
-            Self::Portrait { person, .. } => Some(*person),
-            Self::Method(_) => None,
+            Self::Answer { claim, .. } | Self::Disputed { claim, .. } => claim.person(),
+            Self::Audit { mark: AuditMark::Seen(person) | AuditMark::Predicted(person), .. } => Some(*person),
+            Self::Portrait { person, .. } | Self::Suspended { person, .. } => Some(*person),
+            Self::Merged { into, .. } => Some(*into),
+            Self::Audit { .. } | Self::Method(_) => None,
+        }
+    }
+
+    /// The same, said of `person` in place of its own. `None` for what says who a person is.
+    pub(crate) fn moved_to(&self, person: PersonId) -> Option<Self> {
+        let mut fact = self.clone();
+        match &mut fact {
+            Self::Answer { claim: Claim::Is(own) | Claim::IsNot(own), .. }
+            | Self::Disputed { claim: Claim::Is(own) | Claim::IsNot(own), .. }
+            | Self::Audit { mark: AuditMark::Seen(own) | AuditMark::Predicted(own), .. }
+            | Self::Portrait { person: own, .. }
+            | Self::Suspended { person: own, .. } => *own = person,
+            _ => return None,
+        }
+        Some(fact)
+    }
+
+    /// Whether it speaks of a place in the film.
+    pub fn is_in(&self, id: FilmId) -> bool {
+        match *self {
+            Self::Answer { at, claim } | Self::Disputed { at, claim } => {
+                at.film == id || claim.other().is_some_and(|other| other.film == id)
+            }
+            Self::Suspended { at: Anchor { film, .. }, .. } | Self::Audit { film, .. } => film == id,
+            _ => false,
         }
     }
 

@@ -12,6 +12,8 @@ const REACH_SECONDS: f64 = 0.5;
 const REACH_BOXES: f32 = 1.3;
 /// Two detectors' boxes round one face overlap at least this much, and those of neighbours less.
 const MIN_OVERLAP: f32 = 0.3;
+/// A head whose face is not seen is only estimated, and is larger than the face.
+const MIN_HEAD_OVERLAP: f32 = 0.1;
 
 /// Tracks by film and first frame.
 #[derive(Clone, Default)]
@@ -26,6 +28,17 @@ pub(crate) struct Timeline {
 pub(crate) struct Hit {
     pub track: usize,
     pub frame: u32,
+}
+
+/// How far a point is from a box's centre: 0 at the centre, and 1 on its edge.
+pub(crate) fn offset(rect: Rect, (x, y): (f32, f32)) -> f32 {
+    let (across, down) = ((x - rect.centre().0) / rect.width, (y - rect.centre().1) / rect.height);
+    2.0 * across.abs().max(down.abs())
+}
+
+/// The hit that ranks lowest.
+fn best<Rank: PartialOrd>(ranked: impl Iterator<Item = (Rank, Hit)>) -> Option<Hit> {
+    ranked.reduce(|best, next| if next.0 < best.0 { next } else { best }).map(|(_, hit)| hit)
 }
 
 impl Timeline {
@@ -81,31 +94,59 @@ impl Timeline {
         })
     }
 
-    /// The face at a point. Of several, the nearest in time and then in position wins.
+    /// The head at a point. Of several, the nearest in time wins, then a face that is seen, then the nearest.
     pub fn at_point(
         &self,
         film: FilmId,
         frames: &Frames,
         frame: u32,
-        (x, y): (f32, f32),
+        point: (f32, f32),
         suits: impl Fn(Rect) -> bool,
     ) -> Option<Hit> {
-        let scored = self.near(film, frames, frame).filter_map(|hit| {
-            let rect = self.tracks[hit.track].rect_at(hit.frame);
-            let (across, down) = ((x - rect.centre().0) / rect.width, (y - rect.centre().1) / rect.height);
-            let distance = 2.0 * across.abs().max(down.abs());
-            let rank = (distance > 1.0, hit.frame.abs_diff(frame));
-            (distance <= REACH_BOXES && suits(rect)).then_some((rank, distance, hit))
-        });
-        scored.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(.., hit)| hit)
+        best(self.near(film, frames, frame).filter_map(|hit| {
+            let track = &self.tracks[hit.track];
+            let offset = offset(track.rect_at(hit.frame), point);
+            let rank = (offset > 1.0, hit.frame.abs_diff(frame), !track.shows_face(hit.frame), offset);
+            (offset <= REACH_BOXES && suits(track.rect_at(hit.frame))).then_some((rank, hit))
+        }))
     }
 
-    /// The face that an answer was given for.
+    /// The person whom a user points at: by the head or, failing that, by the body.
+    pub fn at_spot(&self, film: FilmId, frames: &Frames, frame: u32, point: (f32, f32)) -> Option<Hit> {
+        // Players disagree by a frame on where a cut is.
+        let mut tries = [frame, frame + 1, frame.saturating_sub(1)].into_iter();
+        tries.find_map(|frame| self.at_point(film, frames, frame, point, |_| true)).or_else(|| {
+            // Where bodies overlap, the point is taken for the one whose head is nearest above it.
+            best(self.during(film, frame..=frame).filter_map(|index| {
+                let track = &self.tracks[index];
+                let head = track.rect_at(frame);
+                let aside = (point.0 - head.centre().0).abs() / head.width;
+                let inside = offset(track.person_rect_at(frame), point) <= 1.0;
+                inside.then_some((aside, Hit { track: index, frame }))
+            }))
+        })
+    }
+
+    /// The tracks that an answer may have been given for.
+    pub fn around_anchor(&self, frames: &Frames, anchor: Anchor) -> impl Iterator<Item = Hit> {
+        self.near(anchor.film, frames, frames.frame_at(anchor.time)).filter(move |hit| {
+            let track = &self.tracks[hit.track];
+            let rect = track.rect_at(hit.frame);
+            let least = if track.shows_face(hit.frame) { MIN_OVERLAP } else { MIN_HEAD_OVERLAP };
+            anchor.time <= frames.end + REACH_SECONDS
+                && offset(rect, anchor.rect.centre()) <= REACH_BOXES
+                && rect.overlap(anchor.rect) >= least
+        })
+    }
+
+    /// The track that an answer was given for. Of several, the nearest in time and then in shape wins.
     pub fn at_anchor(&self, frames: &Frames, anchor: Anchor) -> Option<Hit> {
-        if anchor.time > frames.end + REACH_SECONDS {
-            return None;
-        }
-        let alike = |rect: Rect| rect.overlap(anchor.rect) >= MIN_OVERLAP;
-        self.at_point(anchor.film, frames, frames.frame_at(anchor.time), anchor.rect.centre(), alike)
+        let frame = frames.frame_at(anchor.time);
+        best(self.around_anchor(frames, anchor).map(|hit| {
+            let rect = self.tracks[hit.track].rect_at(hit.frame);
+            let overlap = rect.overlap(anchor.rect);
+            let loose = overlap < MIN_OVERLAP || offset(rect, anchor.rect.centre()) > 1.0;
+            ((loose, hit.frame.abs_diff(frame), -overlap), hit)
+        }))
     }
 }

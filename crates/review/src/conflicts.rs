@@ -27,6 +27,7 @@ pub async fn list(State(session): State<Session>) -> Result<Json<Value>> {
 
 fn conflict(project: &Project, conflict: Conflict) -> Result<Value> {
     let mut together = Vec::new();
+    #[allow(unreachable_patterns)]
     let (kind, tracks, people) = match conflict {
         Conflict::Twice { person, tracks, frame } => {
             for track in tracks {
@@ -37,6 +38,7 @@ fn conflict(project: &Project, conflict: Conflict) -> Result<Value> {
         Conflict::TwoNames { track, people } => ("two_names", vec![track], people),
         Conflict::SameButNamedApart { tracks, people } => ("named_apart", tracks.to_vec(), people.to_vec()),
         Conflict::DifferentButNamedAlike { tracks, person } => ("named_alike", tracks.to_vec(), vec![person]),
+        _ => ("other", Vec::new(), Vec::new()),
     };
     let tracks = tracks.into_iter().map(|track| Setting::of(project, track)).collect::<Result<Vec<_>>>()?;
     Ok(json!({ "kind": kind, "tracks": tracks, "people": people, "together": together }))

@@ -8,7 +8,7 @@ fn random_edit(project: &Project, random: &mut ChaCha8Rng) -> Edit {
     let [one, other] = [(); 2].map(|()| &project.tracks()[random.random_range(0..12)]);
     let [person, into] = [(); 2].map(|()| PersonId(random.random_range(1..5)));
     let (tracks, name) = (vec![one.id, other.id], format!("Name {}", random.random_range(0..5)));
-    match random.random_range(0..15) {
+    match random.random_range(0..17) {
         0 => Edit::Reject { tracks, person },
         1 => Edit::Same { tracks },
         2 => Edit::Different { first: one.id, second: other.id },
@@ -21,6 +21,8 @@ fn random_edit(project: &Project, random: &mut ChaCha8Rng) -> Edit {
         9 => Edit::Merge { from: person, into },
         10 => Edit::RemovePerson { person },
         11 => Edit::Skip { track: one.id },
+        12 => Edit::Unreject { tracks, person },
+        13 => Edit::MoveFaces { from: person, into },
         _ => Edit::Name { tracks, name },
     }
 }
@@ -148,6 +150,8 @@ fn facts_keep_their_stored_form() {
         r#"{"person":{"id":1,"name":"Ada","note":"","identifier":"Q1"}}"#,
         r#"{"portrait":{"sample":2,"person":1}}"#,
         r#"{"method":"lgc:k=5"}"#,
+        r#"{"merged":{"from":2,"into":1}}"#,
+        &format!(r#"{{"suspended":{{"at":{at},"person":1}}}}"#),
     ];
     for stored in answers.chain(others.map(String::from)) {
         let fact: crate::facts::Fact = crate::store::from_json(&stored).unwrap();
