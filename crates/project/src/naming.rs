@@ -239,6 +239,12 @@ impl Project {
         Ok(rows.map(|(row, &track)| (track, naming.confidences[row])).collect())
     }
 
+    /// The tracks that are a person's, increasing. The papers' methods name every stranger, so `auto` decides.
+    pub fn tracks_of_person(&self, person: PersonId) -> Result<Vec<usize>> {
+        let verdicts = self.verdicts(&Method::default())?.0;
+        Ok((0..verdicts.len()).filter(|&track| verdicts[track].who == Who::Person(person)).collect())
+    }
+
     /// Who every track is. It is worked out on first use after each change.
     pub fn names(&self) -> Result<&Names> {
         lazily(&self.names, || {
