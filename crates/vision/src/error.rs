@@ -7,8 +7,14 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot run {program} ({cause}): install FFmpeg 5.1 or later and put it on the PATH")]
-    NoFfmpeg { program: String, cause: io::Error },
+    /// It is missing, or too old.
+    #[error("{0}: install FFmpeg 4.4 or later and put it on the PATH")]
+    NoFfmpeg(String),
+    #[error(
+        "{purpose} needs {feature}, which this FFmpeg was built without: install a full build, such as \
+         conda-forge's, Homebrew's ffmpeg-full or RPM Fusion's, and put it first on the PATH"
+    )]
+    FfmpegLacks { purpose: String, feature: String },
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{} is not a video: {why}", path.display())]

@@ -5,18 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// Frames per second as an exact fraction, such as 24000/1001.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rate {
-    pub num: u32,
-    pub den: u32,
-}
-
-impl Rate {
-    pub fn per_second(self) -> f64 {
-        f64::from(self.num) / f64::from(self.den)
-    }
-}
+pub use crate::media::{FileKind, Matrix, Rate, dvd_title, image_sequences, read_photo};
 
 /// A flat film has only a left eye.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -121,7 +110,6 @@ pub struct Film {
     pub has_audio: bool,
     /// What the user should be told, such as that only one eye could be decoded.
     pub notes: Vec<String>,
-    /// What only the decoder needs.
     pub coding: Coding,
 }
 
@@ -144,17 +132,68 @@ impl Default for Film {
     }
 }
 
-/// How the picture is stored in the file.
+impl Film {
+    /// The standard rate of an editor's timeline that suits frames at `times`.
+    pub fn editing_rate(&self, times: &[f64]) -> Rate {
+        Rate::measured(times, Some(self.rate)).unwrap_or(self.rate).for_editing()
+    }
+
+    /// A player's time at the first frame: its clock starts with the earliest stream, which may be the sound.
+    pub fn player_offset(&self) -> f64 {
+        self.coding.lead
+    }
+
+    /// The whole frame in stored pixels, upright.
+    pub fn stored_size(&self) -> (u32, u32) {
+        let Coding { width, height, .. } = self.coding;
+        if width == 0 { (self.width, self.height) } else { (width, height) }
+    }
+
+    /// The width of a stored pixel to its height, in lowest terms.
+    pub fn pixel_aspect(&self) -> (u32, u32) {
+        // Without the file's own figure, a flat film's displayed width still tells it.
+        let shown = if self.layout.is_stereo() { (1, 1) } else { (self.width, self.stored_size().0) };
+        let (across, down) = self.coding.pixel_aspect.unwrap_or(shown);
+        let (mut divisor, mut rest) = (across, down);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        (across / divisor.max(1), down / divisor.max(1))
+    }
+}
+
+/// The first audio stream.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Audio {
+    pub codec: String,
+    /// How many audio streams the file has in all.
+    pub streams: u32,
+    pub channels: u32,
+    pub sample_rate: u32,
+}
+
+/// How the film is stored in its file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Coding {
     /// The index of the video stream among all streams.
     pub stream: u32,
+    /// As ffprobe names them.
+    pub container: String,
     pub codec: String,
+    /// How many files a DVD title is joined from; otherwise 1 or 0.
+    pub dvd_parts: u8,
     /// The whole stored frame, turned upright.
     pub width: u32,
     pub height: u32,
+    /// Whether that size is after the container's crop, which FFmpeg applies from 7.1.
+    pub cropped: bool,
+    pub pixel_aspect: Option<(u32, u32)>,
     pub interlaced: bool,
+    /// Of the frames as castlist gets them: RGB and HDR are converted to BT.601.
+    pub matrix: Matrix,
+    /// Whether the file's tag for its matrix is a reserved value.
+    pub reserved_matrix: bool,
     /// The transfer function, if it is PQ or HLG.
     pub hdr: Option<String>,
     /// Seconds from the container's start to the first frame.
@@ -165,6 +204,25 @@ pub struct Coding {
     pub indexed: bool,
     /// Whether each packet is one frame with its own time, so that frames can be counted without decoding.
     pub countable: bool,
+    /// The time of the last frame that plays, where an edit list may hide later ones.
+    pub last_frame: Option<f64>,
+    /// Whether the film's duration is the picture's own, so that the last frame stays until then.
+    pub holds_last_frame: bool,
+    pub audio: Option<Audio>,
+    /// Whether the timecode is only in Sony's `rtmd` stream, which Resolve reads and Final Cut Pro does not.
+    pub rtmd_timecode: bool,
+    /// Whether castlist wrote the file.
+    pub exported: bool,
+    /// FFmpeg's `-hwaccel`. It is a matter of this machine, so it is not stored.
+    #[serde(skip)]
+    pub hwaccel: Option<String>,
     /// The right eye's file, for [`Packing::TwoFiles`].
     pub right: Option<Box<Coding>>,
+}
+
+impl Coding {
+    /// Whether it is a program or transport stream, whose clock may jump.
+    pub(crate) fn is_mpeg_stream(&self) -> bool {
+        ["mpeg", "mpegts"].contains(&&*self.container)
+    }
 }

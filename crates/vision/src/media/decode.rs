@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::clock::Clock;
 use super::cuts::{GLANCE_HEIGHT, GLANCE_WIDTH, Glance};
+use super::damage::Damage;
 use super::display::{DEINTERLACE, RUN_UP_SECONDS, to_sdr};
-use super::ffmpeg::{self, Running, Watch};
-use super::nut::Nut;
-use super::probe::has_unbroken_clock;
+use super::ffmpeg::{self, Nut, Running, Watch};
 use crate::picture::{Picture, View, even};
 use crate::{Eye, Film, Packing, Result};
 
@@ -25,6 +25,8 @@ const TIME_OFFSET: f64 = 1000.0;
 const RESUME_RUN_UP: f64 = 3.0;
 /// Skipping leaves about every second frame, which serves up to this share of the frame rate.
 const SKIPPING_SERVES: f64 = 0.34;
+/// Times closer than this are one frame's, rounded in different streams.
+pub(super) const SAME_TIME: f64 = 0.0002;
 
 #[derive(Clone, Copy)]
 pub enum Sampling {
@@ -45,6 +47,7 @@ pub struct Decoder<'a> {
     nut: Nut<Running>,
     /// The number of the glances' stream: 1 after packets, else 0.
     glance_stream: usize,
+    stall_seconds: f64,
     size: (usize, usize),
     spare: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
     /// The stream's time at the film's time 0. From the start, the first frame tells it.
@@ -59,7 +62,10 @@ impl<'a> Decoder<'a> {
         let seek = from - RESUME_RUN_UP - if film.coding.indexed { 0.0 } else { RUN_UP_SECONDS };
         // FFmpeg rounds the shift to the stream's ticks, which would move every time.
         let seek = (seek / film.coding.tick).floor() * film.coding.tick;
-        if seek > 0.0 && (film.coding.indexed || has_unbroken_clock(film, stall_seconds)?) {
+        if seek > 0.0
+            && (film.coding.indexed
+                || (film.right_path.is_none() && Clock::read(film, stall_seconds)?.unbroken))
+        {
             // A seek that overshoots would lose frames, so try it out first.
             let mut trial = Self::at(film, seek, Sampling::EveryFrame, stall_seconds)?;
             if matches!(trial.next(), Ok(Some(Decoded::Glance(time, _))) if time <= from) {
@@ -78,6 +84,7 @@ impl<'a> Decoder<'a> {
             film,
             nut: Nut::new(Running::start(&mut command, &film.path, stall_seconds)?),
             glance_stream: usize::from(skipping),
+            stall_seconds,
             size: sample_size(film),
             spare: crossbeam_channel::unbounded(),
             origin: (seek > 0.0).then_some(TIME_OFFSET - seek),
@@ -91,6 +98,11 @@ impl<'a> Decoder<'a> {
 
     pub(crate) fn watch(&mut self) -> Arc<Watch> {
         Arc::clone(&self.nut.source().watch)
+    }
+
+    /// What tells whether a gap between this decoder's frames is damage.
+    pub(super) fn damage(&mut self) -> Damage<'a> {
+        Damage::new(self.film, self.watch(), self.glance_stream > 0, self.stall_seconds)
     }
 
     /// `None` at the end of what can be read.
@@ -116,6 +128,10 @@ impl<'a> Decoder<'a> {
             if let Some(origin) = self.origin
                 && let Some(time) = self.early.pop()
             {
+                // FFmpeg copies the packets that an edit list hides, too.
+                if self.film.coding.last_frame.is_some_and(|last| time - origin > last + SAME_TIME) {
+                    continue;
+                }
                 return Ok(Decoded::Packet(time - origin));
             }
             let frame = self.nut.next()?;
@@ -124,7 +140,10 @@ impl<'a> Decoder<'a> {
                 self.early.push(frame.time);
                 continue;
             }
-            let time = frame.time - *self.origin.get_or_insert(frame.time);
+            // After an edit list's cut, the film may begin with frames that are skipped.
+            let skipped_start = self.glance_stream > 0 && frame.time > TIME_OFFSET + SAME_TIME;
+            let time =
+                frame.time - *self.origin.get_or_insert(if skipped_start { TIME_OFFSET } else { frame.time });
             if frame.stream == self.glance_stream {
                 let mut planes = [0; GLANCE_WIDTH * GLANCE_HEIGHT * 3 / 2];
                 self.nut.read(&frame, &mut planes)?;
@@ -181,7 +200,8 @@ fn command(film: &Film, seek: f64, sampling: Sampling, skipping: bool) -> Comman
     if skipping {
         command.args(["-c:v:0", "copy"]);
     }
-    let muxing = "-fps_mode passthrough -enc_time_base 1:360000 -map_metadata -1 -map_chapters -1 \
+    command.args(ffmpeg::fps_mode("passthrough"));
+    let muxing = "-enc_time_base 1/360000 -map_metadata -1 -map_chapters -1 \
                   -max_interleave_delta 0 -max_muxing_queue_size 100000 -write_index 0 -avioflags direct -f nut";
     command.args(muxing.split(' ')).arg("-output_ts_offset").arg(TIME_OFFSET.to_string()).arg("-");
     command
@@ -203,7 +223,9 @@ fn graph(film: &Film, seek: f64, sampling: Sampling) -> String {
          [some]{select}{DEINTERLACE}"
     );
     let (width, height) = sample_size(film);
-    let sized = |coding, width| format!("{},format=yuv420p", to_sdr(coding, width, height, "fast_bilinear"));
+    let sized = |coding, width| {
+        format!("{},format=yuv420p", to_sdr(coding, (width, height), film.coding.matrix, "fast_bilinear"))
+    };
     if !has_two_streams(film) {
         return format!("{start},{}[samples]", sized(coding, width));
     }

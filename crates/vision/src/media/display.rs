@@ -1,7 +1,6 @@
 //! From stored frames to the picture that a viewer sees: one eye, upright, with square pixels, in SDR.
 
-use std::process::Command;
-
+use super::colour::Matrix;
 use super::ffmpeg::{self, Running};
 use crate::picture::{Picture, View, even};
 use crate::{Coding, Error, Eye, Film, Packing, Rect, Result, Settings};
@@ -13,22 +12,15 @@ pub(super) const RUN_UP_SECONDS: f64 = 12.0;
 pub(super) const DEINTERLACE: &str = "yadif=mode=send_frame:deint=interlaced";
 
 impl Film {
-    /// Adds the film's file or files as FFmpeg's first inputs, with `from` seconds as time 0.
-    pub fn add_input(&self, command: &mut Command, from: f64) {
-        let right = self.right_path.as_ref().zip(self.coding.right.as_deref());
-        for (path, coding) in [(&self.path, &self.coding)].into_iter().chain(right) {
-            if from > 0.0 {
-                command.arg("-ss").arg(format!("{:.6}", from + coding.lead));
-            } else if coding.indexed && coding.lead > 0.0 {
-                command.arg("-itsoffset").arg(format!("{:.6}", -coding.lead));
-            }
-            command.arg("-i").arg(ffmpeg::url(path));
-        }
+    /// A `-filter_complex` chain, without an output label, from [`Self::add_input`] to one eye as displayed.
+    /// Its frames are in limited range, and tagged with the film's matrix.
+    pub fn display_graph(&self, eye: Eye) -> String {
+        self.display_graph_in(eye, self.coding.matrix)
     }
 
-    /// A `-filter_complex` chain, without an output label, from [`Self::add_input`] to one eye as displayed.
-    pub fn display_graph(&self, eye: Eye) -> String {
-        self.eye_graph(eye, self.width as usize, self.height as usize)
+    /// [`Self::display_graph`] with the colours converted to `matrix`.
+    pub fn display_graph_in(&self, eye: Eye, matrix: Matrix) -> String {
+        self.eye_graph(eye, (self.width as usize, self.height as usize), matrix)
     }
 
     /// The frame on screen at `time`, at most `max_width` pixels wide.
@@ -43,11 +35,12 @@ impl Film {
         // Times are rounded on their way here, so aim a little before the frame.
         let target = (time - 0.45 / self.rate.per_second()).max(0.0);
         let from = if self.coding.indexed { target } else { (target - RUN_UP_SECONDS).max(0.0) };
-        let graph = format!("{},trim=start={:.6}", self.eye_graph(eye, width, height), target - from);
+        let eye = self.eye_graph(eye, (width, height), self.coding.matrix);
+        let graph = format!("{eye},trim=start={:.6}", target - from);
         let mut command = ffmpeg::command();
         self.add_input(&mut command, from);
-        command.args(["-filter_complex", &graph]);
-        command.args("-an -frames:v 1 -fps_mode passthrough -pix_fmt yuv420p -f rawvideo -".split(' '));
+        command.args(["-filter_complex", &graph]).args(ffmpeg::fps_mode("passthrough"));
+        command.args("-an -frames:v 1 -pix_fmt yuv420p -f rawvideo -".split(' '));
         let running = Running::start(&mut command, &self.path, Settings::default().stall_seconds)?;
         let failure = |why| Error::Decode { path: self.path.clone(), why };
         let planes = running.collect()?.map_err(failure)?;
@@ -57,8 +50,8 @@ impl Film {
         Ok(View::whole(Picture::new(width, height, planes, None)))
     }
 
-    fn eye_graph(&self, eye: Eye, width: usize, height: usize) -> String {
-        let (label, coding) = self.source(eye);
+    fn eye_graph(&self, eye: Eye, size: (usize, usize), matrix: Matrix) -> String {
+        let (source, coding) = self.source(eye);
         let crop = match self.layout.packing {
             Packing::SideBySide | Packing::TopBottom => {
                 let Rect { x, y, width, height } = self.share_of(eye);
@@ -66,19 +59,22 @@ impl Film {
             }
             _ => String::new(),
         };
-        format!("{label}{DEINTERLACE},{crop}{}", to_sdr(coding, width, height, "bicubic"))
+        format!("{source}{DEINTERLACE},{crop}{}", to_sdr(coding, size, matrix, "bicubic"))
     }
 
-    /// The filter graph's label for the stream that holds an eye.
+    /// The start of a filter chain on the stream that holds an eye.
     pub(super) fn source(&self, eye: Eye) -> (String, &Coding) {
         let stream = self.coding.stream;
-        match (self.layout.packing, self.coding.right.as_deref()) {
-            (Packing::TwoFiles, Some(right)) if eye == Eye::Right => (format!("[1:{}]", right.stream), right),
+        let (label, coding) = match (self.layout.packing, self.coding.right.as_deref()) {
+            (Packing::TwoFiles, Some(right)) if eye == Eye::Right => (format!("1:{}", right.stream), right),
             (Packing::Multiview, _) => {
-                (format!("[0:{stream}:vidx:{}]", u8::from(self.is_second(eye))), &self.coding)
+                (format!("0:{stream}:vidx:{}", u8::from(self.is_second(eye))), &self.coding)
             }
-            _ => (format!("[0:{stream}]"), &self.coding),
-        }
+            _ => (format!("0:{stream}"), &self.coding),
+        };
+        // From FFmpeg 7.1 the scaler refuses tags that are zero, reserved or merely rare.
+        let matrix = if coding.hdr.is_some() { Matrix::Bt2020 } else { coding.matrix };
+        (format!("[{label}]{},", tags(matrix)), coding)
     }
 
     /// Where an eye lies in a frame that holds both, in fractions. Separate streams are put side by side.
@@ -100,13 +96,34 @@ impl Film {
     }
 }
 
-/// Filters that give square pixels of the given size, with HDR tone-mapped.
+/// A filter that tags frames as SDR in `matrix`, or with the matrix that they have if it is unknown.
+fn tags(matrix: Matrix) -> String {
+    let primaries = if matrix == Matrix::Bt2020 { "bt2020" } else { "bt709" };
+    let name = if matrix == Matrix::Unknown { "auto" } else { matrix.name() };
+    format!("setparams=color_primaries={primaries}:color_trc=bt709:colorspace={name}")
+}
+
+/// Filters that give square pixels of the given size in `matrix`, with HDR tone-mapped.
 ///
 /// The curve is a look-up table because `zscale` is missing from many builds, and far slower.
-pub(super) fn to_sdr(coding: &Coding, width: usize, height: usize, scaler: &str) -> String {
+pub(super) fn to_sdr(
+    coding: &Coding,
+    (width, height): (usize, usize),
+    matrix: Matrix,
+    scaler: &str,
+) -> String {
     let scale = format!("scale={width}:{height}:flags={scaler}");
     let nits = match coding.hdr.as_deref() {
-        None => return format!("{scale}:out_range=tv,setsar=1"),
+        None if matrix == coding.matrix || matrix == Matrix::Unknown => {
+            return format!("{scale}:out_range=tv,setsar=1");
+        }
+        None => {
+            let (from, to) = (coding.matrix.scale_name(), matrix.scale_name());
+            return format!(
+                "{scale}:in_color_matrix={from}:out_color_matrix={to}:out_range=tv,{},setsar=1",
+                tags(matrix)
+            );
+        }
         Some("smpte2084") => {
             "st(0,pow(min(val/maxval,1),1/78.84375));10000*pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),6.277395)"
         }
@@ -119,9 +136,11 @@ pub(super) fn to_sdr(coding: &Coding, width: usize, height: usize, scaler: &str)
     let curve = format!("'st(1,({nits})/203);maxval*pow(if(lt(ld(1),0.5),ld(1),1-0.25/ld(1)),1/2.4)'");
     // Part of the way from BT.2020 to BT.709 primaries: the matrix is meant for linear light.
     let gamut = "rr=1.5:rg=-0.45:rb=-0.05:gr=-0.11:gg=1.12:gb=-0.01:br=-0.02:bg=-0.09:bb=1.11";
+    let matrix = if matrix == Matrix::Unknown { Matrix::Bt601 } else { matrix };
     format!(
         "{scale}:in_color_matrix=bt2020,format=gbrp10le,lutrgb=r={curve}:g={curve}:b={curve},\
-         colorchannelmixer={gamut},scale=out_color_matrix=bt601:out_range=tv,format=yuv420p,\
-         setparams=color_primaries=bt709:color_trc=bt709:colorspace=smpte170m,setsar=1"
+         colorchannelmixer={gamut},scale=out_color_matrix={}:out_range=tv,format=yuv420p,{},setsar=1",
+        matrix.scale_name(),
+        tags(matrix),
     )
 }

@@ -1,35 +1,29 @@
-//! Video files, through FFmpeg: what they hold, their frames and their shots.
+//! Video files, through FFmpeg: what they hold, their frames and their shots. Also photographs.
 
+mod clock;
+mod colour;
 mod cuts;
+mod damage;
 mod decode;
 mod display;
 pub mod ffmpeg;
+mod hardware;
+mod input;
+mod kinds;
 mod layout;
-mod log;
-mod nut;
+mod mp4;
+mod packets;
+mod photo;
 mod probe;
+mod rate;
+mod report;
 mod shots;
 
-use std::path::Path;
-
-pub use decode::{Decoder, Sampling};
-pub use probe::{MAX_PICTURE_SIDE, probe, probe_within};
-pub use shots::{Sample, Shot, Step, read_shots};
-
-fn has_extension(path: &Path, known: &str) -> bool {
-    path.extension().is_some_and(|extension| known.split(' ').any(|one| extension.eq_ignore_ascii_case(one)))
-}
-
-/// Whether a file met in a folder is taken for a film.
-pub fn is_video_name(path: &Path) -> bool {
-    has_extension(
-        path,
-        "3g2 3gp asf avi divx dv f4v flv m2t m2ts m2v m4v mk3d mkv mod mov mp4 mpeg mpg mts mxf nut ogv qt rm \
-         rmvb tod ts vob webm wmv wtv y4m",
-    )
-}
-
-/// Whether a file met in a folder is taken for a photo.
-pub fn is_photo_name(path: &Path) -> bool {
-    has_extension(path, "avif bmp heic heif jfif jpeg jpg pgm png pnm ppm tif tiff webp")
-}
+pub use colour::Matrix;
+pub(crate) use decode::{Decoder, Sampling};
+pub use kinds::{FileKind, dvd_title, image_sequences, is_photo_name, is_video_name};
+pub use photo::read_photo;
+pub use probe::{probe, probe_within};
+pub use rate::Rate;
+pub use report::MAX_PICTURE_SIDE;
+pub(crate) use shots::{Sample, Shot, Step, read_shots};

@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use super::cuts::{Glance, is_cut};
-use super::decode::{Decoded, Decoder};
+use super::decode::{Decoded, Decoder, SAME_TIME};
 use crate::picture::View;
 use crate::{Film, Result, Resume, Span};
 
 /// A longer shot is handed on in parts, which bounds memory and what an interrupted scan repeats.
 const LONGEST_PART_SECONDS: f64 = 30.0;
-/// Times closer than this are one frame's, rounded in different streams.
-const SAME_TIME: f64 = 0.0002;
 /// A shorter silence is not reported as missing.
 const LEAST_GAP_SECONDS: f64 = 0.7;
+/// A cut without re-encoding can leave a file's length this many frames too long, which is no held frame.
+const LEAST_HOLD_FRAMES: f64 = 3.0;
 /// Frames after a change that are needed to judge it.
 const LOOK_AHEAD: usize = 2;
 
@@ -49,13 +49,13 @@ pub fn read_shots(
     resume: Resume,
     emit: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
-    let watch = decoder.watch();
-    let damaged = move || watch.complaint().is_some();
+    let mut damage = decoder.damage();
+    let damaged = move |gap| damage.explains(gap);
     let mut cutter = Cutter::new(resume, 1.0 / film.rate.per_second(), damaged, emit);
     while let Some(decoded) = decoder.next()? {
         cutter.push(decoded)?;
     }
-    cutter.finish(film.duration)
+    cutter.finish(film.duration, film.coding.holds_last_frame)
 }
 
 struct Seen {
@@ -68,7 +68,7 @@ struct Seen {
 struct Cutter<D, E> {
     resume: Resume,
     frame_seconds: f64,
-    /// Whether the decoder has complained. Without that, a gap is just a variable frame rate.
+    /// Whether frames were lost in a gap. Otherwise it is a pause in a variable frame rate.
     damaged: D,
     emit: E,
     /// Times of frames that are not yet in a shot, in order.
@@ -81,7 +81,7 @@ struct Cutter<D, E> {
     shot: Shot,
 }
 
-impl<D: Fn() -> bool, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
+impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
     fn new(resume: Resume, frame_seconds: f64, damaged: D, emit: E) -> Self {
         Self {
             resume,
@@ -128,8 +128,8 @@ impl<D: Fn() -> bool, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
         if time < self.resume.time - SAME_TIME {
             return Ok(());
         }
-        if let Some(start) = silent_from.filter(|&start| self.is_gap(start, time)) {
-            self.report_missing(skipped, Span { start, end: time })?;
+        if let Some(span) = self.missing(silent_from.unwrap_or(time), time)? {
+            self.report_missing(skipped, span)?;
         } else {
             // Encoders start a shot on a frame that others refer to, but stay within two frames of any other.
             let moved = if cut { skipped.len().saturating_sub(2).min(skipped.len() / 2) } else { 0 };
@@ -153,19 +153,21 @@ impl<D: Fn() -> bool, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
     /// Takes the times of the undecoded frames between the latest decoded one and `time`.
     fn packets_before(&mut self, time: f64) -> Vec<f64> {
         let due = self.packets.partition_point(|&packet| packet < time - SAME_TIME);
-        let after = self.latest.map_or(f64::INFINITY, |latest| latest + SAME_TIME);
+        let after = self.latest.map_or(f64::NEG_INFINITY, |latest| latest + SAME_TIME);
         let mut times: Vec<f64> = self.packets.drain(..due).filter(|&packet| packet > after).collect();
         times.dedup_by(|next, kept| *next - *kept < SAME_TIME);
         times
     }
 
-    fn is_gap(&self, start: f64, end: f64) -> bool {
-        end - start > LEAST_GAP_SECONDS.max(4.0 * self.frame_seconds) && (self.damaged)()
+    /// A time without decoded frames, if it is long and some were lost.
+    fn missing(&mut self, start: f64, end: f64) -> Result<Option<Span>> {
+        let is_long = end - start > LEAST_GAP_SECONDS.max(4.0 * self.frame_seconds);
+        Ok((is_long && (self.damaged)(Span { start, end })?).then_some(Span { start, end }))
     }
 
     fn extend(&mut self, times: &[f64]) {
         let from = self.resume.time - SAME_TIME;
-        self.shot.times.extend(times.iter().filter(|&&time| time >= from));
+        self.shot.times.extend(times.iter().filter(|&&time| time >= from).map(|time| time.max(0.0)));
     }
 
     fn close(&mut self, end: f64) -> Result<()> {
@@ -187,7 +189,7 @@ impl<D: Fn() -> bool, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
         Ok(())
     }
 
-    fn finish(mut self, claimed_seconds: f64) -> Result<()> {
+    fn finish(mut self, claimed_seconds: f64, holds_last_frame: bool) -> Result<()> {
         while !self.waiting.is_empty() {
             self.place_next()?;
         }
@@ -196,11 +198,12 @@ impl<D: Fn() -> bool, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
         let end = skipped.last().map_or(start, |last| last + self.frame_seconds);
         if self.shot.times.is_empty() {
             Ok(())
-        } else if self.is_gap(start, claimed_seconds.max(end)) {
-            self.report_missing(skipped, Span { start, end: claimed_seconds.max(end) })
+        } else if let Some(span) = self.missing(start, claimed_seconds.max(end))? {
+            self.report_missing(skipped, span)
         } else {
             self.extend(&skipped);
-            self.close(end)
+            let held = holds_last_frame && claimed_seconds > end + LEAST_HOLD_FRAMES * self.frame_seconds;
+            self.close(if held { claimed_seconds } else { end })
         }
     }
 }
@@ -226,7 +229,7 @@ mod tests {
             shots.extend(if let Step::End(shot) = step { Some(shot) } else { None });
             Ok(())
         };
-        let mut cutter = Cutter::new(resume, 0.04, || damaged, keep);
+        let mut cutter = Cutter::new(resume, 0.04, |_| Ok(damaged), keep);
         for &frame in frames {
             let time = f64::from(frame) / 25.0;
             cutter.push(Decoded::Packet(time)).unwrap();
@@ -237,12 +240,12 @@ mod tests {
                 cutter.push(Decoded::Views(time, vec![])).unwrap();
             }
         }
-        cutter.finish(claimed).unwrap();
+        cutter.finish(claimed, false).unwrap();
         shots
     }
 
     #[test]
-    fn a_gap_is_missing_only_if_the_decoder_complained() {
+    fn a_gap_is_missing_only_if_frames_were_lost() {
         let frames: Vec<u32> = (0..50).chain(100..150).collect();
         let missing = |damaged| -> Vec<(f64, f64)> {
             let spans = shots(&frames, 1, &[], Resume::default(), damaged, 10.0).into_iter();

@@ -39,9 +39,12 @@ impl Log {
     }
 }
 
-/// A log line without its `[h264 @ 0x…]` or file name.
+/// A log line without its `[h264 @ 0x…]`, of which it may have several, or its file name.
 fn plain_message<'a>(line: &'a str, file_prefix: &str) -> Option<&'a str> {
-    let message = if line.starts_with('[') { line.split_once("] ")?.1 } else { line };
+    let mut message = line;
+    while message.starts_with('[') {
+        message = message.split_once("] ")?.1;
+    }
     let message = message.trim().trim_start_matches(file_prefix);
     (!message.is_empty() && !message.starts_with("Last message repeated")).then_some(message)
 }

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -21,11 +21,35 @@ pub fn command() -> Command {
     command
 }
 
+/// ffprobe, printing only errors besides what it is asked for.
+pub(crate) fn probe_command() -> Command {
+    let mut command = Command::new("ffprobe");
+    command.args(["-v", "error"]).stdin(Stdio::null());
+    command
+}
+
 /// A path as FFmpeg's argument: without the prefix, `a:b.mp4` would name a protocol.
 pub fn url(path: &Path) -> OsString {
     let mut url = OsString::from("file:");
     url.push(path);
     url
+}
+
+/// Files whose bytes, end to end, are one stream.
+pub(crate) fn joined_url(files: &[PathBuf]) -> OsString {
+    let mut joined = OsString::from(if files.len() > 1 { "concat:" } else { "" });
+    joined.push(files.iter().map(|file| url(file)).collect::<Vec<_>>().join("|".as_ref()));
+    joined
+}
+
+/// The programs that this process has started.
+static STARTED: Mutex<Vec<Weak<Watch>>> = Mutex::new(Vec::new());
+
+/// Ends every [`Running`] program of this process and waits for it, so that it writes nothing more.
+pub fn kill_all() {
+    for watch in STARTED.lock().expect("no panic under the lock").iter().filter_map(Weak::upgrade) {
+        watch.end();
+    }
 }
 
 /// What the reader and the watchdog share.
@@ -42,12 +66,18 @@ impl Watch {
         let _ = self.child.lock().expect("no panic under the lock").kill();
     }
 
+    fn end(&self) {
+        self.kill();
+        let _ = self.child.lock().map(|mut child| child.wait());
+    }
+
     pub fn complaint(&self) -> Option<String> {
         self.log.complaint()
     }
 }
 
-/// A running FFmpeg program whose output can be read. It is killed when it stalls or is dropped.
+/// A running FFmpeg program whose output can be read. It is killed when it stalls or is dropped, and on
+/// Linux when castlist dies.
 pub struct Running {
     pub(crate) watch: Arc<Watch>,
     output: ChildStdout,
@@ -56,19 +86,40 @@ pub struct Running {
 }
 
 impl Running {
+    /// Leaves `command` empty. `path` is the file that errors name.
     pub fn start(command: &mut Command, path: &Path, stall_seconds: f64) -> Result<Self> {
         let (log, messages) =
             Log::new(format!("{}: ", url(path).display())).map_err(Error::unreadable(path))?;
-        let mut child = command.stdout(Stdio::piped()).stderr(messages).spawn().map_err(|cause| {
-            Error::NoFfmpeg { program: command.get_program().display().to_string(), cause }
-        })?;
-        let output = child.stdout.take().expect("it is piped");
+        let program = command.get_program().to_owned();
+        let mut command = std::mem::replace(command, Command::new(&program));
+        let (tell, started) = mpsc::channel();
+        // The watchdog is the child's parent, since it lives as long as the child is wanted.
+        thread::spawn(move || {
+            die_with_this_thread(&mut command);
+            let spawned = command.stdout(Stdio::piped()).stderr(messages).spawn().map(|mut child| {
+                let output = child.stdout.take().expect("it is piped");
+                let (waited, stalled) = (AtomicU32::new(0), AtomicBool::new(false));
+                (Arc::new(Watch { child: Mutex::new(child), waited, stalled, log }), output)
+            });
+            drop(command);
+            let guarded = spawned.as_ref().map_or(Weak::new(), |(watch, _)| Arc::downgrade(watch));
+            let _ = tell.send(spawned);
+            guard(&guarded, stall_seconds);
+        });
+        let (watch, output) = started
+            .recv()
+            .expect("the watchdog answers")
+            .map_err(|cause| Error::NoFfmpeg(format!("cannot run {} ({cause})", program.display())))?;
         widen_pipe(&output);
-        let (waited, stalled) = (AtomicU32::new(0), AtomicBool::new(false));
-        let watch = Arc::new(Watch { child: Mutex::new(child), waited, stalled, log });
-        let guarded = Arc::downgrade(&watch);
-        thread::spawn(move || guard(&guarded, stall_seconds));
+        let mut all = STARTED.lock().expect("no panic under the lock");
+        all.retain(|other| other.strong_count() > 0);
+        all.push(Arc::downgrade(&watch));
         Ok(Self { watch, output, path: path.into(), stall_seconds })
+    }
+
+    /// FFmpeg's standard input, if the command piped it.
+    pub fn take_input(&mut self) -> Option<ChildStdin> {
+        self.watch.child.lock().expect("no panic under the lock").stdin.take()
     }
 
     /// Waits for the end, once the output has been read. Being killed is an error, never the film's end.
@@ -119,8 +170,7 @@ impl Read for Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.watch.kill();
-        let _ = self.watch.child.lock().map(|mut child| child.wait());
+        self.watch.end();
     }
 }
 
@@ -134,6 +184,22 @@ fn guard(watch: &Weak<Watch>, stall_seconds: f64) {
         thread::sleep(Duration::from_secs_f64(TICK_SECONDS));
     }
 }
+
+/// Nothing else would end an FFmpeg that writes to a file after `kill -9` of castlist.
+#[cfg(target_os = "linux")]
+fn die_with_this_thread(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: `prctl` is one system call, which is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        })
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn die_with_this_thread(_: &mut Command) {}
 
 /// A frame crosses the usual 64 KiB pipe in dozens of context switches.
 #[cfg(target_os = "linux")]
