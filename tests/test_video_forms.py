@@ -4,7 +4,6 @@ import io
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ffmpeg_versions import ffmpeg_offers, fps_mode
 from scanning import H264, encode, ffmpeg, frame_times, naming_score, stored
 
 HDR = "zscale=tin=bt709:pin=bt709:min=bt709:t={}:p=bt2020:m=bt2020nc:npl=203,format=yuv420p10le"
@@ -55,10 +55,6 @@ def scan(castlist, demo, tmp_path):
 def assert_named(castlist, project, truth, least=0.97):
     score = naming_score(castlist, project, truth)
     assert score.right >= least and score.wrong <= 0.01 and score.strangers_named <= 0.05, score
-
-
-def ffmpeg_offers(word):
-    return word.encode() in subprocess.check_output(["ffmpeg", "-v", "0", "-h", "full"])
 
 
 def mean_colour(project):
@@ -141,7 +137,7 @@ def test_a_rotated_phone_clip_is_turned_upright(castlist, demo, scan, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("variable.mkv", ["-vf", "select='lt(mod(t,4),2)+not(mod(n,3))'", "-fps_mode", "vfr"]),
+        ("variable.mkv", ["-vf", "select='lt(mod(t,4),2)+not(mod(n,3))'", *fps_mode("vfr")]),
         ("telecine.mpg", ["-vf", "fps=24000/1001,telecine,setfield=tff", "-c:v", "mpeg2video", "-q:v", "3"]),
     ],
 )
