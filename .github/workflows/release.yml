@@ -49,8 +49,8 @@ jobs:
             Windows) choco install --no-progress --yes ffmpeg ;;
           esac
 
-      # Before the wheel, whose Linux build runs in a container and leaves files that belong to root.
       - name: Build the program
+        if: runner.os != 'Linux'
         run: cargo build --locked --release --package castlist
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
@@ -58,6 +58,8 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: 2_28
           args: --release --out wheels
+          # The wheel's container has glibc 2.28. Built on the runner, the program would need the runner's.
+          before-script-linux: cargo build --locked --release --package castlist
       - name: Install the wheel
         run: python -m pip install wheels/*.whl pillow
 
@@ -77,6 +79,12 @@ jobs:
           fi
           cp wheels/*.whl dist
 
+      - name: Check that the archive needs no glibc after 2.28
+        if: runner.os == 'Linux'
+        run: |
+          newest=$(objdump -T "$BUNDLE/castlist" "$BUNDLE/$LIBRARY" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+          printf '%s\n' "$newest" GLIBC_2.28 | sort --version-sort --check
+
       - name: Name the demo film with each
         run: |
           export PYTHONPATH=.
@@ -85,7 +93,7 @@ jobs:
           for program in castlist "./$BUNDLE/castlist$EXE"; do
             CASTLIST=$program python -m demo.main --at-least 95 --engine neural --runtime onnx
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -101,7 +109,7 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: source
           path: dist
@@ -113,7 +121,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
