@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use castlist_project::{Labels, Project, Said, counted};
+pub use castlist_project::Labels;
+use castlist_project::{Project, Said, counted};
 
 use crate::options::{FaceArgs, ModelsArg, ProjectArg};
 use crate::output::{remark, say, say_done};
