@@ -8,7 +8,7 @@ use castlist_vision::{Eye, Sighting};
 
 use crate::facts::{Fact, FactId};
 use crate::timeline::{Hit, Timeline};
-use crate::{Anchor, Claim, Error, Frames, Person, PersonId, Project, Result, Track, TrackFace, TrackId};
+use crate::{Anchor, Claim, Error, FilmId, Frames, Person, PersonId, Result, Track, TrackFace, TrackId};
 
 /// A drawn box is shown this long before and after its frame, within the shot.
 const DRAWN_SECONDS: f64 = 0.5;
@@ -126,110 +126,97 @@ fn drawn_track(sample: i64, at: Anchor, frames: &Frames, scanned: &Timeline) -> 
     }
 }
 
-impl Project {
-    fn meet(&self, timeline: &Timeline, anchor: Anchor) -> Result<Option<Hit>> {
-        match self.frames(anchor.film) {
-            Ok(frames) => Ok(timeline.at_anchor(frames, anchor)),
-            Err(Error::NotFound(_)) => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
+/// Gives a film's frame times.
+type FramesOf<'a, 'f> = &'a dyn Fn(FilmId) -> Result<&'f Frames>;
 
-    /// The scanned tracks, cut at the user's splits, and with the drawn boxes that no scan has found since.
-    pub(crate) fn shape(&self, shapes: &[(Anchor, Claim)]) -> Result<Arc<Timeline>> {
-        if shapes.is_empty() {
-            return Ok(Arc::clone(&self.scanned));
-        }
-        let mut splits: HashMap<usize, Vec<u32>> = HashMap::new();
-        let mut tracks = Vec::with_capacity(self.scanned.tracks.len() + shapes.len());
-        for &(at, claim) in shapes {
-            let Ok(frames) = self.frames(at.film) else { continue };
-            let frame = frames.frame_at(at.time);
-            match claim {
-                Claim::Split => {
-                    if let Some(hit) = self.scanned.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
-                        splits.entry(hit.track).or_default().push(frame);
-                    }
-                }
-                Claim::Drawn(sample) if at.time < frames.end => {
-                    let others =
-                        shapes.iter().filter(|shape| shape.0 == at).filter_map(|shape| shape.1.other());
-                    let others =
-                        others.map(|other| self.meet(&self.scanned, other)).collect::<Result<Vec<_>>>()?;
-                    let is_other = |hit: Hit| others.iter().flatten().any(|other| other.track == hit.track);
-                    if self.scanned.around_anchor(frames, at).all(|hit| hit.frame != frame || is_other(hit)) {
-                        tracks.push(drawn_track(sample, at, frames, &self.scanned));
-                    }
-                }
-                _ => {}
-            }
-        }
-        for (index, track) in self.scanned.tracks.iter().enumerate() {
-            let Some(mut bounds) = splits.remove(&index) else {
-                tracks.push(track.clone());
-                continue;
-            };
-            bounds.extend([track.first, track.last + 1]);
-            bounds.sort_unstable();
-            bounds.dedup();
-            let frames = self.frames(track.film)?;
-            tracks.extend(bounds.windows(2).map(|pair| piece(track, frames, pair[0], pair[1] - 1)));
-        }
-        Ok(Arc::new(Timeline::new(tracks)))
+fn meet(timeline: &Timeline, frames_of: FramesOf, anchor: Anchor) -> Result<Option<Hit>> {
+    match frames_of(anchor.film) {
+        Ok(frames) => Ok(timeline.at_anchor(frames, anchor)),
+        Err(Error::NotFound(_)) => Ok(None),
+        Err(error) => Err(error),
     }
+}
 
-    pub(crate) fn place_answers(&self) -> Result<Answers> {
-        let mut answers = Answers::default();
-        for (&id, fact) in &self.facts {
-            match *fact {
-                Fact::Person(ref person) => {
-                    answers.by_name.insert(name_key(&person.name), person.id);
-                    answers.people.push(person.clone());
-                }
-                Fact::Portrait { sample, person } => answers.portraits.push((sample, person)),
-                Fact::Method(ref method) => answers.method = Some(method.clone()),
-                Fact::Disputed { .. } | Fact::Audit { .. } => {}
-                Fact::Merged { from, into } => drop(answers.merged.insert(from, into)),
-                Fact::Suspended { at, .. } => {
-                    if let Some(hit) = self.meet(&self.timeline, at)? {
-                        answers.suspended.entry(hit.track).or_default().push(id);
-                    }
-                }
-                Fact::Answer { at, claim } => {
-                    let track_at =
-                        |anchor| Ok::<_, Error>(self.meet(&self.timeline, anchor)?.map(|hit| hit.track));
-                    match (track_at(at)?, claim.other().map(track_at).transpose()?) {
-                        (Some(track), other @ (None | Some(Some(_)))) => {
-                            answers.place(Placed { fact: id, claim, track, other: other.flatten() })
-                        }
-                        _ if claim == Claim::Skipped => {}
-                        _ => answers.lost.push(LostAnswer { id, at, claim }),
-                    }
+/// The scanned tracks, cut at the user's splits, and with the drawn boxes that no scan has found since.
+pub(crate) fn shape(
+    scanned: &Arc<Timeline>,
+    frames_of: FramesOf,
+    shapes: &[(Anchor, Claim)],
+) -> Result<Arc<Timeline>> {
+    if shapes.is_empty() {
+        return Ok(Arc::clone(scanned));
+    }
+    let mut splits: HashMap<usize, Vec<u32>> = HashMap::new();
+    let mut tracks = Vec::with_capacity(scanned.tracks.len() + shapes.len());
+    for &(at, claim) in shapes {
+        let Ok(frames) = frames_of(at.film) else { continue };
+        let frame = frames.frame_at(at.time);
+        match claim {
+            Claim::Split => {
+                if let Some(hit) = scanned.at_anchor(frames, at).filter(|hit| hit.frame == frame) {
+                    splits.entry(hit.track).or_default().push(frame);
                 }
             }
+            Claim::Drawn(sample) if at.time < frames.end => {
+                let others = shapes.iter().filter(|shape| shape.0 == at).filter_map(|shape| shape.1.other());
+                let others =
+                    others.map(|other| meet(scanned, frames_of, other)).collect::<Result<Vec<_>>>()?;
+                let is_other = |hit: Hit| others.iter().flatten().any(|other| other.track == hit.track);
+                if scanned.around_anchor(frames, at).all(|hit| hit.frame != frame || is_other(hit)) {
+                    tracks.push(drawn_track(sample, at, frames, scanned));
+                }
+            }
+            _ => {}
         }
-        answers.people.sort_by_key(|person| person.id);
-        Ok(answers)
     }
+    for (index, track) in scanned.tracks.iter().enumerate() {
+        let Some(mut bounds) = splits.remove(&index) else {
+            tracks.push(track.clone());
+            continue;
+        };
+        bounds.extend([track.first, track.last + 1]);
+        bounds.sort_unstable();
+        bounds.dedup();
+        let frames = frames_of(track.film)?;
+        tracks.extend(bounds.windows(2).map(|pair| piece(track, frames, pair[0], pair[1] - 1)));
+    }
+    Ok(Arc::new(Timeline::new(tracks)))
+}
 
-    /// What has been said of a track, oldest first.
-    pub fn claims(&self, track: usize) -> impl Iterator<Item = Claim> {
-        self.answers.about(track).iter().map(|placed| placed.claim)
+pub(crate) fn place_answers(
+    facts: &BTreeMap<FactId, Fact>,
+    timeline: &Timeline,
+    frames_of: FramesOf,
+) -> Result<Answers> {
+    let mut answers = Answers::default();
+    for (&id, fact) in facts {
+        match *fact {
+            Fact::Person(ref person) => {
+                answers.by_name.insert(name_key(&person.name), person.id);
+                answers.people.push(person.clone());
+            }
+            Fact::Portrait { sample, person } => answers.portraits.push((sample, person)),
+            Fact::Method(ref method) => answers.method = Some(method.clone()),
+            Fact::Disputed { .. } | Fact::Audit { .. } => {}
+            Fact::Merged { from, into } => drop(answers.merged.insert(from, into)),
+            Fact::Suspended { at, .. } => {
+                if let Some(hit) = meet(timeline, frames_of, at)? {
+                    answers.suspended.entry(hit.track).or_default().push(id);
+                }
+            }
+            Fact::Answer { at, claim } => {
+                let track_at =
+                    |anchor| Ok::<_, Error>(meet(timeline, frames_of, anchor)?.map(|hit| hit.track));
+                match (track_at(at)?, claim.other().map(track_at).transpose()?) {
+                    (Some(track), other @ (None | Some(Some(_)))) => {
+                        answers.place(Placed { fact: id, claim, track, other: other.flatten() })
+                    }
+                    _ if claim == Claim::Skipped => {}
+                    _ => answers.lost.push(LostAnswer { id, at, claim }),
+                }
+            }
+        }
     }
-
-    /// The person that `id` is now, after any merges. `None` for someone who was removed.
-    pub fn successor(&self, id: PersonId) -> Option<PersonId> {
-        self.person(id).map_or(self.answers.merged.get(&id).copied(), |_| Some(id))
-    }
-
-    /// Where to store an answer about `track`: at `wanted`, unless another track hides it there.
-    pub(crate) fn anchor(&self, index: usize, wanted: u32) -> Result<Anchor> {
-        let track = &self.tracks()[index];
-        let frames = self.frames(track.film)?;
-        let at = |frame| Anchor { film: track.film, time: frames.time(frame), rect: track.rect_at(frame) };
-        let mut anchors = std::iter::once(wanted).chain(track.first..=track.last).map(at);
-        let meets_it =
-            |anchor: &Anchor| self.timeline.at_anchor(frames, *anchor).is_some_and(|hit| hit.track == index);
-        Ok(anchors.find(meets_it).unwrap_or(at(wanted)))
-    }
+    answers.people.sort_by_key(|person| person.id);
+    Ok(answers)
 }

@@ -7,7 +7,7 @@ use castlist_tables::{name_key, tidy_name};
 use crate::answers::Placed;
 use crate::facts::{Fact, FactId};
 use crate::store::{Counter, for_json, history};
-use crate::{Claim, Error, Person, PersonId, Project, Result, Step, TrackId};
+use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId};
 
 const MAX_NAME_CHARACTERS: usize = 200;
 
@@ -38,6 +38,27 @@ pub(crate) fn checked_name(name: &str) -> Result<String> {
 }
 
 impl Project {
+    /// What has been said of a track, oldest first.
+    pub fn claims(&self, track: usize) -> impl Iterator<Item = Claim> {
+        self.answers.about(track).iter().map(|placed| placed.claim)
+    }
+
+    /// The person that `id` is now, after any merges. `None` for someone who was removed.
+    pub fn successor(&self, id: PersonId) -> Option<PersonId> {
+        self.person(id).map_or(self.answers.merged.get(&id).copied(), |_| Some(id))
+    }
+
+    /// Where to store an answer about `track`: at `wanted`, unless another track hides it there.
+    pub(crate) fn anchor(&self, index: usize, wanted: u32) -> Result<Anchor> {
+        let track = &self.tracks()[index];
+        let frames = self.frames(track.film)?;
+        let at = |frame| Anchor { film: track.film, time: frames.time(frame), rect: track.rect_at(frame) };
+        let mut anchors = std::iter::once(wanted).chain(track.first..=track.last).map(at);
+        let meets_it =
+            |anchor: &Anchor| self.timeline.at_anchor(frames, *anchor).is_some_and(|hit| hit.track == index);
+        Ok(anchors.find(meets_it).unwrap_or(at(wanted)))
+    }
+
     /// Makes one undoable edit of what `plan` adds and removes; `plan` returns its description.
     pub(crate) fn edit(&mut self, plan: impl FnOnce(&mut Draft) -> Result<String>) -> Result<Option<Step>> {
         self.edit_in_parts([plan])

@@ -15,7 +15,7 @@ const SAME_BOX: f32 = 0.9;
 impl Project {
     /// The face in a box. Without the project's models it has only a thumbnail, and without the film nothing.
     pub(crate) fn describe_box(&self, film: FilmId, time: f64, rect: Rect) -> Option<Face> {
-        let film = self.film(film).ok().filter(|film| film.film.path.exists())?;
+        let film = self.check_film(film).and(self.film(film)).ok()?;
         let classic = || {
             Scanner::new(&Settings { engine: Engine::Classic, ..Settings::default() }).ok().map(Into::into)
         };

@@ -107,7 +107,16 @@ impl Project {
 
     /// Makes the edits in turn, as one step of undo: all of them or none.
     pub fn apply_all(&mut self, edits: &[Edit]) -> Result<Option<Step>> {
-        self.edit_in_parts(edits.iter().map(|edit| |draft: &mut Draft| draft.plan(edit)))
+        self.apply_seen(edits, &[])
+    }
+
+    /// As [`Self::apply_all`], for the faces as they were seen.
+    ///
+    /// Fails with [`Error::Contradiction`] if it would change a face that has an answer which was not seen.
+    pub fn apply_seen(&mut self, edits: &[Edit], seen: &[Seen]) -> Result<Option<Step>> {
+        self.edit_in_parts(
+            edits.iter().map(|edit| |draft: &mut Draft| draft.as_seen(seen, |draft| draft.plan(edit))),
+        )
     }
 }
 

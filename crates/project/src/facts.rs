@@ -118,15 +118,19 @@ impl Fact {
         Some(fact)
     }
 
+    /// The faces that it speaks of.
+    pub(crate) fn anchors(&self) -> impl Iterator<Item = Anchor> + use<> {
+        let anchors = match *self {
+            Self::Answer { at, claim } | Self::Disputed { at, claim } => [Some(at), claim.other()],
+            Self::Suspended { at, .. } => [Some(at), None],
+            _ => [None; 2],
+        };
+        anchors.into_iter().flatten()
+    }
+
     /// Whether it speaks of a place in the film.
-    pub fn is_in(&self, id: FilmId) -> bool {
-        match *self {
-            Self::Answer { at, claim } | Self::Disputed { at, claim } => {
-                at.film == id || claim.other().is_some_and(|other| other.film == id)
-            }
-            Self::Suspended { at: Anchor { film, .. }, .. } | Self::Audit { film, .. } => film == id,
-            _ => false,
-        }
+    pub(crate) fn is_in(&self, id: FilmId) -> bool {
+        matches!(*self, Self::Audit { film, .. } if film == id) || self.anchors().any(|at| at.film == id)
     }
 
     pub(crate) fn sample(&self) -> Option<i64> {

@@ -9,7 +9,7 @@ use castlist_tables::name_key;
 use castlist_vision::Still;
 use rusqlite::Connection;
 
-use crate::answers::{Answers, shaping};
+use crate::answers::{Answers, place_answers, shape, shaping};
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
 use crate::naming::Prepared;
@@ -174,13 +174,13 @@ impl Project {
         self.prepared.get_mut().into_iter().flatten().for_each(Prepared::forget_naming);
         let shapes = shaping(&self.facts);
         if self.shapes.as_ref() != Some(&shapes) {
-            self.timeline = self.shape(&shapes)?;
+            self.timeline = shape(&self.scanned, &|film| self.frames(film), &shapes)?;
             self.shapes = Some(shapes);
             self.generation += 1;
             self.index.take();
             self.prepared.take();
         }
-        self.answers = self.place_answers()?;
+        self.answers = place_answers(&self.facts, &self.timeline, &|film| self.frames(film))?;
         let samples =
             |answers: &Answers| answers.portraits.iter().map(|portrait| portrait.0).collect::<Vec<_>>();
         if samples(&before) != samples(&self.answers) {

@@ -2,7 +2,7 @@
 
 use crate::answers::Placed;
 use crate::draft::Draft;
-use crate::{Claim, Edit, Error, Project, Result, Step, TrackId, moment};
+use crate::{Claim, Error, Project, Result, TrackId, moment};
 
 /// A track as it was shown to the user.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,29 +27,6 @@ impl Project {
         self.last_answer(track).map_or(0, |placed| placed.fact)
     }
 
-    /// As [`Self::apply_all`], for the faces as they were seen.
-    ///
-    /// Fails with [`Error::Contradiction`] if it would change a face that has an answer which was not seen.
-    pub fn apply_seen(&mut self, edits: &[Edit], seen: &[Seen]) -> Result<Option<Step>> {
-        self.edit_in_parts(edits.iter().map(|edit| {
-            move |draft: &mut Draft| {
-                let tracks = seen.iter().map(|face| draft.look_at(face.track, face.frame));
-                let tracks = tracks.collect::<Result<Vec<_>>>()?;
-                let description = draft.plan(edit)?;
-                for (face, track) in
-                    seen.iter().zip(tracks).filter(|(_, track)| draft.touched.contains(track))
-                {
-                    if let Some(last) = draft.project.last_answer(track)
-                        && face.version.is_some_and(|version| version != last.fact)
-                    {
-                        return Err(Error::Contradiction(draft.project.news(track, face.frame, last.claim)?));
-                    }
-                }
-                Ok(description)
-            }
-        }))
-    }
-
     fn news(&self, track: usize, frame: u32, claim: Claim) -> Result<String> {
         let said = match claim {
             Claim::Is(person) => format!("named {}", self.person(person)?.name),
@@ -61,5 +38,26 @@ impl Project {
         };
         let time = self.frames(self.tracks()[track].film)?.time(frame);
         Ok(format!("the face at {} has since been {said}", moment(time)))
+    }
+}
+
+impl Draft<'_> {
+    /// Does `plan` to the faces as they were seen, and fails if it changes one whose answers were not.
+    pub(super) fn as_seen<T>(
+        &mut self,
+        seen: &[Seen],
+        plan: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let tracks =
+            seen.iter().map(|face| self.look_at(face.track, face.frame)).collect::<Result<Vec<_>>>()?;
+        let planned = plan(self)?;
+        for (face, track) in seen.iter().zip(tracks).filter(|(_, track)| self.touched.contains(track)) {
+            if let Some(last) = self.project.last_answer(track)
+                && face.version.is_some_and(|version| version != last.fact)
+            {
+                return Err(Error::Contradiction(self.project.news(track, face.frame, last.claim)?));
+            }
+        }
+        Ok(planned)
     }
 }
