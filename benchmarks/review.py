@@ -64,12 +64,13 @@ class Client:
 
 
 def answer_to(question: dict[str, Any], number: int) -> dict[str, Any]:
-    tracks = [question["track"]["id"]]
+    seen = [track for track in (question["track"], question["other"]) if track]
+    about = {"tracks": [track["id"] for track in seen], "seen": seen}
     if question["kind"] == "same":
-        return {"kind": "same", "tracks": [*tracks, question["other"]["id"]]}
+        return {"kind": "same", **about}
     if question["kind"] == "is":
-        return {"kind": "confirm", "tracks": tracks, "person": question["person"]}
-    return {"kind": "name", "tracks": tracks, "name": f"Person {number}"}
+        return {"kind": "confirm", "person": question["person"], **about}
+    return {"kind": "name", "name": f"Person {number}", **about}
 
 
 def session(client: Client) -> None:
@@ -79,16 +80,17 @@ def session(client: Client) -> None:
             state = client.ask("answer", "edit", answer_to(state["questions"][0], number))["state"]
     lead = state["people"][0]["id"]
     for _ in range(5):
-        client.ask("undo", "undo", state["undo"]["id"])
-        state = client.ask("redo", "redo", 0)["state"]
+        state = client.ask("undo", "undo", state["undo"]["id"])["state"]
+        state = client.ask("redo", "redo", state["redo"]["id"])["state"]
         client.ask("people", "groups")
         tracks = client.ask("the lead's tracks", f"tracks/person/{lead}")["tracks"]
         client.ask("timeline", f"film/{state['films'][0]['id']}")
     for track in tracks[:3]:
         middle = (track["start"] + track["end"]) / 2
         client.ask("split a track", "edit", {"kind": "split_track", "track": track["id"], "time": middle})
-    everything = [track["id"] for track in tracks]
-    client.ask("confirm all the lead's", "edit", {"kind": "confirm", "tracks": everything, "person": lead})
+    seen = [{key: track[key] for key in ("id", "frame", "version")} for track in tracks]
+    everything = {"kind": "confirm", "tracks": [track["id"] for track in seen], "seen": seen, "person": lead}
+    client.ask("confirm all the lead's", "edit", everything)
     for number in range(5):
         if questions := client.ask("state", "state")["questions"]:
             client.ask("answer after that", "edit", answer_to(questions[0], ANSWERS + number))

@@ -57,7 +57,7 @@ def saved(page, action):
     """Does something that edits the project, and waits until the page has heard that it is saved."""
     page.evaluate("document.querySelector('[role=status]').replaceChildren()")
     action()
-    expect(page.get_by_role("status")).to_contain_text(re.compile("^(Saved|Undone): "))
+    expect(page.get_by_role("status")).to_contain_text(re.compile("^(Saved|Undone|Redone): "))
 
 
 def press(page, key):
@@ -78,6 +78,14 @@ def visit(page, view):
     page.get_by_role("navigation").get_by_role("link", name=view).click()
 
 
+def tiles(page):
+    return page.get_by_role("listbox", name="Tracks").get_by_role("option")
+
+
+def cards(page, kind="Named people"):
+    return page.get_by_role("listbox", name=kind).get_by_role("option")
+
+
 def open_person(page, name):
     visit(page, "People")
     page.get_by_role("listbox", name="Named people").get_by_role("option", name=f"{name}, ").click()
@@ -89,6 +97,40 @@ def truly(demo, track):
     rect, frame = track["still"]["rect"], round(track["still"]["time"] * demo.rate)
     faces = [face for face in demo.truth if face.frame == frame]
     return min(faces, key=lambda face: abs(face.centre[0] - rect["x"] - rect["width"] / 2)).person
+
+
+def pose(page, server, **question):
+    """Puts a question in place of the next one: the demo's faces are too clear to raise every kind."""
+    state = server.get("state")
+    state["questions"][0] |= question
+    page.route("**/api/state", lambda route: route.fulfill(json=state), times=1)
+    page.reload()
+
+
+def ask_is(page, server, track, **question):
+    """Poses "Is this NAME?" of a track that has the name."""
+    setting = server.get(f"track/{track['id']}")
+    pose(page, server, kind="is", worthwhile=True, track=setting, person=track["person"], **question)
+    expect(page.get_by_role("heading", name="Is this ")).to_be_focused()
+
+
+def draw_box(page, x, y, width, height):
+    """Drags from the bottom right, which may lie outside a box that the top left is in."""
+    area = page.locator(".boxes").bounding_box()
+    page.mouse.move(area["x"] + (x + width) * area["width"], area["y"] + (y + height) * area["height"])
+    page.mouse.down()
+    page.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"], steps=3)
+    page.mouse.up()
+
+
+def watch(page, server, time, film=1):
+    """Opens the player, and waits until it shows that time."""
+    page.goto(f"{server.url}#film/{film}/{time}")
+    shown = """(time) => {
+        const [video, picture] = document.querySelectorAll(".screen > :is(video, img)");
+        return video?.currentTime > time && !video.seeking || picture?.src.includes(`time=${time}&`);
+    }"""
+    page.wait_for_function(shown, arg=time)
 
 
 def download(page, title):

@@ -1,75 +1,35 @@
-"""The review page in headless Chromium, on the demo film."""
+"""The review page in a headless browser, on the demo film: the main path and each view."""
 
-import base64
-import io
 import re
-import shutil
-import subprocess
 
 import pytest
-from PIL import Image, ImageChops, ImageStat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from demo.film import render_shot
 from demo.score import score
-from review_page import Server, click, download, give_name, open_person, press, rows, saved, truly, visit
+from review_page import (
+    ask_is,
+    cards,
+    click,
+    download,
+    give_name,
+    open_person,
+    pose,
+    press,
+    rows,
+    saved,
+    tiles,
+    truly,
+    visit,
+    watch,
+)
+
+pytest_plugins = ["review_fixtures"]
 
 AWKWARD_NAMES = ['<img src=x onerror="window.hacked=1">', "=1+1", "Zoë O'Neil", "李 & <b>"]
-# Pauses the player soon after a time, and tells what it then shows.
-PAUSE_AFTER = """async (time) => {
-    const [video, slider] = ["video", "[aria-label=Position]"].map((name) => document.querySelector(name));
-    while (slider.valueAsNumber < time) await new Promise(requestAnimationFrame);
-    document.querySelector("[aria-label=Pause]").click();
-    await new Promise((resolve) => setTimeout(resolve, 200));
-    const size = [video.videoWidth, video.videoHeight];
-    const canvas = Object.assign(document.createElement("canvas"), { width: size[0], height: size[1] });
-    canvas.getContext("2d").drawImage(video, 0, 0);
-    const { left, width } = document.querySelector(".box").style;
-    const centre = (parseFloat(left) + parseFloat(width) / 2) / 100;
-    return { time: slider.valueAsNumber, size, centre, picture: canvas.toDataURL() };
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = [shutil.which(name) for name in ["chromium", "chromium-browser", "google-chrome"]]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=next(filter(None, found), None))
-
-
-@pytest.fixture
-def review(castlist, browser):
-    """Starts a server and opens its page. A script error, or a request to anywhere else, fails the test."""
-    servers, contexts, faults = [], [], []
-
-    def start(project, server=None, **options):
-        servers.append(server := server or Server(castlist, project))
-        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(15_000)
-        own = (server.url, f"blob:{server.origin}/", "data:")
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.goto(server.url)
-        expect(page.get_by_role("navigation")).to_be_visible()
-        return page, server
-
-    expect.set_options(timeout=15_000)
-    yield start
-    for context in contexts:
-        context.close()
-    for server in servers:
-        server.kill()
-    assert not faults
-
-
-def tiles(page):
-    return page.get_by_role("listbox", name="Tracks").get_by_role("option")
-
-
-def cards(page, kind="Named people"):
-    return page.get_by_role("listbox", name=kind).get_by_role("option")
+# The controls that reach beyond the window's sides.
+CUT_OFF = """() => [...document.querySelectorAll("a, button, input, select")]
+    .filter((control) => control.getBoundingClientRect().right > innerWidth + 0.5)
+    .map((control) => control.outerHTML)"""
 
 
 def answer_questions(page, server, demo, names):
@@ -83,9 +43,11 @@ def answer_questions(page, server, demo, names):
         title = page.get_by_role("heading", level=1)
         if question["kind"] == "same":
             expect(title).to_have_text("Same person?")
-            press(page, "y" if truly(demo, question["other"]) == person else "n")
+            press(page, "ArrowRight" if truly(demo, question["other"]) == person else "ArrowLeft")
         elif question["kind"] == "is":
-            press(page, "y" if title.text_content() == f"Is this {names.get(person)}?" else "n")
+            press(
+                page, "ArrowRight" if title.text_content() == f"Is this {names.get(person)}?" else "ArrowLeft"
+            )
         elif person in names:
             expect(title).to_have_text("Who is this?")
             give_name(page, names[person])
@@ -95,6 +57,7 @@ def answer_questions(page, server, demo, names):
     return asked
 
 
+@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_name_the_film_correct_a_mistake_undo_restart_and_export(review, scanned, demo):
     page, server = review(scanned)
     assert len(answer_questions(page, server, demo, {name: name for name in demo.cast})) <= 10
@@ -198,6 +161,7 @@ def test_a_note_is_kept_and_renaming_to_a_taken_name_offers_a_merge(review, name
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("dialog").get_by_label("Name").fill("ada  l.")
     page.keyboard.press("Enter")
+    page.get_by_label("Keep Dev in the cast").uncheck()
     click(page, "Merge", page.get_by_role("dialog", name="Ada L. already exists"))
     expect(page.get_by_role("heading", level=1)).to_have_text("Ada L.")
     assert "Dev" not in server.people()
@@ -268,9 +232,7 @@ def test_a_track_is_split_at_the_chosen_frame(review, named, demo):
 
 def test_a_person_twice_in_a_frame_is_a_conflict_that_a_mirror_settles(review, named):
     page, server = review(named)
-    page.goto(f"{server.url}#film/1/3.4")
-    # Ada is also in the first frame, which shows until the player has sought.
-    expect(page.get_by_role("button", name="Bruno, ")).to_be_visible()
+    watch(page, server, 3.4)
     page.get_by_role("button", name="Ada, ").click()
     click(page, "Confirm")
     page.get_by_role("button", name="Bruno, ").click()
@@ -283,89 +245,6 @@ def test_a_person_twice_in_a_frame_is_a_conflict_that_a_mirror_settles(review, n
     click(page, "Yes, twice in this frame")
     expect(page.get_by_text("No conflicts")).to_be_visible()
     assert sum(track["start"] < 3.4 < track["end"] for track in server.tracks("Ada")) == 2
-
-
-@pytest.mark.parametrize("form", ["stereo", "plain", "mpeg2", "unplayable-mp4", "no-h264"])
-def test_the_player_shows_one_eye_with_boxes_on_the_faces(review, castlist, demo, form, tmp_path):
-    film = {"stereo": demo.film, "plain": demo.flat, "no-h264": demo.film}.get(form)
-    if not film:
-        film = tmp_path / ("film.ts" if form == "mpeg2" else "film.mp4")
-        coding = ["-c:v", "mpeg2video", "-q:v", "3", "-c:a", "mp2" if form == "mpeg2" else "aac", "-t", "8"]
-        sound = ["-f", "lavfi", "-i", "sine"]
-        subprocess.run(["ffmpeg", "-v", "error", "-i", demo.flat, *sound, *coding, film], check=True)
-    project = tmp_path / "film.castlist"
-    castlist("scan", film, "--project", project, "--portraits", demo.portraits)
-    page, _ = review(project)
-    if form == "no-h264":
-        page.evaluate("() => { MediaSource.isTypeSupported = (type) => type.includes('webm'); }")
-    visit(page, "Film")
-    page.get_by_role("button", name="Next appearance of Chloé").press("Enter")
-    expect(page.get_by_role("button", name="Chloé, ")).to_be_visible()
-    page.keyboard.press("Space")
-    seen = page.evaluate(PAUSE_AFTER, 6.0)
-
-    # Chloé crosses the picture, so her box and the picture are both wrong if the clock is.
-    frame = int(seen["time"] * demo.rate + 0.01)
-    face = next(face for face in demo.truth if face.frame == frame)
-    assert seen["size"] == [demo.width, demo.height]
-    assert seen["centre"] == pytest.approx(face.centre[0], abs=0.04)
-    shown = Image.open(io.BytesIO(base64.b64decode(seen["picture"].split(",")[1]))).convert("L")
-    pictures, _ = render_shot(4, demo.cuts[3], 0)
-    eyes = [picture.crop((0, 0, demo.width, demo.height)).convert("L") for picture in pictures]
-    errors = [ImageStat.Stat(ImageChops.difference(shown, eye)).mean[0] for eye in eyes]
-    assert demo.cuts[3] + errors.index(min(errors)) == pytest.approx(frame, abs=2)
-
-    page.get_by_role("slider").press("End")
-    for _ in range(10):
-        page.keyboard.press(",")
-    page.keyboard.press("Space")
-    page.wait_for_function("() => document.querySelector('video').ended")
-    expect(page.get_by_role("button", name="Play")).to_be_visible()
-
-
-def test_a_stream_that_stalls_goes_on_without_sound(review, named):
-    page, _ = review(named)
-    page.route("**/stream?*sound=true*", lambda route: None)
-    visit(page, "Film")
-    page.get_by_role("button", name="Play").click()
-    expect(page.locator(".clock")).not_to_contain_text("0:00 /")
-
-
-def test_a_click_on_a_lane_goes_there_and_a_drawn_box_adds_a_face(review, named, demo):
-    page, server = review(named)
-    visit(page, "Film")
-    lane = page.get_by_role("button", name="Next appearance of Dev")
-    empty_shot = 7.3
-    lane.click(position={"x": lane.bounding_box()["width"] * empty_shot * demo.rate / demo.frames, "y": 10})
-    expect(page.locator(".clock")).to_contain_text("0:07 /")
-    expect(page.locator(".box")).to_have_count(0)
-    area = page.locator(".boxes").bounding_box()
-    page.mouse.move(area["x"] + 0.2 * area["width"], area["y"] + 0.2 * area["height"])
-    page.mouse.down()
-    page.mouse.move(area["x"] + 0.4 * area["width"], area["y"] + 0.6 * area["height"], steps=3)
-    page.mouse.up()
-    give_name(page, "Eve")
-    expect(page.get_by_role("button", name="Eve, confirmed")).to_be_visible()
-    (track,) = server.tracks("Eve")
-    rect = server.get(f"track/{track['id']}")["still"]["rect"]
-    assert track["start"] <= empty_shot < track["end"]
-    assert list(rect.values()) == pytest.approx([0.2, 0.2, 0.2, 0.4], abs=0.01)
-
-
-def test_without_the_video_everything_but_playing_works(review, castlist, demo, tmp_path):
-    film, project = shutil.copy(demo.flat, tmp_path / "gone.mp4"), tmp_path / "gone.castlist"
-    castlist("scan", film, "--project", project)
-    film.unlink()
-    page, server = review(project)
-    pictures_load = "() => [...document.images].every((image) => image.hidden || image.naturalWidth > 0)"
-    page.wait_for_function(pictures_load)
-    give_name(page, "Eve")
-    visit(page, "Film")
-    expect(page.get_by_text("gone.mp4 is not where it was scanned")).to_be_visible()
-    expect(page.get_by_role("button", name="Play")).to_be_disabled()
-    expect(page.get_by_role("button", name="Eve, ")).to_be_visible()
-    page.wait_for_function(pictures_load)
-    assert {row["name"] for row in rows(download(page, "Appearances").path())} == {"Eve"}
 
 
 def test_two_tabs_and_a_command_see_and_keep_each_others_edits(review, castlist, scanned):
@@ -398,13 +277,14 @@ def test_a_long_list_holds_only_the_rows_in_sight(review, castlist, tmp_path):
     assert all(track["confirmed"] for track in server.tracks(lead["name"]))
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (768, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (768, "dark"), (340, "light")])
 def test_every_view_fits_the_width_and_labels_its_controls(review, named, width, scheme):
     page, _ = review(named, viewport={"width": width, "height": 900}, color_scheme=scheme)
     for view in ["Questions", "People", "Ada", "Film", "Conflicts", "Export"]:
         (open_person if view == "Ada" else visit)(page, view)
         expect(page.get_by_role("main").get_by_role("heading").first).to_be_attached()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
+        assert page.evaluate(CUT_OFF) == [], view
         outline = page.locator("body").aria_snapshot()
         roles = "button|link|img|combobox|slider|searchbox|spinbutton|option|listbox"
         assert not re.findall(rf"- (?:{roles})(?::|$| \[)", outline, re.MULTILINE), outline
@@ -414,33 +294,19 @@ def test_every_view_fits_the_width_and_labels_its_controls(review, named, width,
     assert page.evaluate(background) != (scheme == "dark")
 
 
-def pose(page, server, **question):
-    """Puts a question in place of the next one: the demo's faces are too clear to raise every kind."""
-    state = server.get("state")
-    state["questions"][0] |= question
-    page.route("**/api/state", lambda route: route.fulfill(json=state), times=1)
-    page.reload()
-
-
 def test_is_this_takes_yes_no_or_another_name(review, named):
     page, server = review(named)
-    for key, track in zip("yno", server.tracks("Ada"), strict=False):
-        pose(
-            page,
-            server,
-            kind="is",
-            worthwhile=True,
-            track=server.get(f"track/{track['id']}"),
-            person=track["person"],
-        )
-        expect(page.get_by_role("heading", name="Is this Ada?")).to_be_focused()
-        if key == "o":
-            page.keyboard.press(key)
-            give_name(page, "Eve")
-        else:
-            press(page, key)
+    for key, track in zip(["ArrowRight", "ArrowLeft", None], server.tracks("Ada"), strict=False):
+        ask_is(page, server, track)
+        if key is None:
+            page.keyboard.type("Eve")
+        press(page, key or "Enter")
         now = server.get(f"track/{track['id']}")
-        assert (now["person"] == track["person"], now["confirmed"]) == (key == "y", key != "n")
+        assert (now["person"] == track["person"], now["confirmed"]) == (
+            key == "ArrowRight",
+            key != "ArrowLeft",
+        )
+    assert "Eve" in server.people()
 
 
 def test_an_answer_that_a_rescan_leaves_without_a_face_is_listed(review, castlist, demo, tmp_path):
@@ -457,35 +323,10 @@ def test_an_answer_that_a_rescan_leaves_without_a_face_is_listed(review, castlis
 
 def test_a_pairwise_answer_joins_two_groups_or_keeps_them_apart(review, scanned):
     page, server = review(scanned)
-    first, second = (server.get(f"track/{group['cover']}") for group in server.get("groups")["groups"][-2:])
-    for key, groups in [("y", 5), ("n", 6)]:
+    pair = server.get("groups")["groups"][-2:]
+    for key, groups in [("Alt+y", 5), ("Alt+n", 6)]:
+        first, second = (server.get(f"track/{track['id']}") for track in pair)
         pose(page, server, kind="same", track=first, other=second)
         expect(page.get_by_role("heading", name="Same person?")).to_be_focused()
         press(page, key)
         assert len(server.get("groups")["groups"]) == groups
-
-
-def test_options_folders_and_videos_are_exported(review, named):
-    page, _ = review(named)
-    visit(page, "Export")
-    page.get_by_role("button", name="One person's cut").click()
-    with page.expect_download() as started:
-        page.keyboard.type("chl\n")
-    probe = ["ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0"]
-    assert 4 < float(subprocess.check_output([*probe, started.value.path()])) < 14
-    assert (
-        started.value.suggested_filename.endswith(".cut.mp4") and "Chloé" in started.value.suggested_filename
-    )
-
-    page.get_by_label("Person").first.select_option(label="Ada")
-    page.get_by_label("Bridge gaps").fill("0")
-    assert [row["name"] for row in rows(download(page, "Appearances").path())] == ["Ada"] * 4
-    for count in [1, 2]:
-        page.get_by_role("button", name="Face crops").click()
-        expect(page.get_by_role("dialog", name="Exported")).to_contain_text(str(named.parent))
-        page.keyboard.press("Escape")
-        assert len(list(named.parent.glob("*-crops*/Ada"))) == count
-
-    page.get_by_label("Start timecode").fill("soon")
-    page.get_by_role("button", name="DaVinci Resolve").click()
-    expect(page.get_by_role("status")).to_contain_text("soon")

@@ -22,11 +22,10 @@ class Page:
     def export(self, form: str) -> None:
         order = {"format": form, "gap": self.defaults["gap"], "shortest": self.defaults["shortest"]}
         job = self.client.ask("", "export", order | {"person": self.lead if form == "cut" else None})
-        while "files" not in (reply := self.client.ask("", f"export/{job}", {})):
+        while "file" not in (reply := self.client.ask("", f"export/{job}", {})):
             pass
-        for file in reply["files"]:
-            self.client.connection.request("GET", f"{self.client.address.path}download/{file['number']}/file")
-            response = self.client.connection.getresponse()
-            assert response.status == 200
-            while response.read(1 << 20):
-                pass
+        self.client.connection.request("GET", f"{self.client.address.path}download/{reply['file']}/file")
+        response = self.client.connection.getresponse()
+        assert response.status == 200
+        while response.read(1 << 20):
+            pass

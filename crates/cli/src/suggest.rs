@@ -1,7 +1,10 @@
 //! `castlist suggest`
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
 use castlist_project::Cell;
+use castlist_tables::write_whole;
 
 use crate::options::ProjectArg;
 use crate::output::{Format, FormatArg, say};
@@ -13,19 +16,30 @@ pub struct Args {
     /// How many faces to list
     #[arg(long, short = 'n', value_name = "N", default_value_t = 10)]
     count: usize,
+    /// Also write the questions as a page of pictures, numbered as the table's rows in a spreadsheet
+    #[arg(long, value_name = "FILE.html")]
+    pictures: Option<PathBuf>,
     #[command(flatten)]
     output: FormatArg,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut sheet = self.project.open()?.question_sheet(self.count)?;
+        let project = self.project.open()?;
+        if let Some(path) = &self.pictures {
+            // A slip must not replace a film, the project or a table of answers.
+            let is_page = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html"));
+            ensure!(is_page, "--pictures writes a web page, so {} should end in .html", path.display());
+            let page = castlist_review::picture_page(&project, self.count)?;
+            write_whole(path, |out| out.write_all(page.as_bytes()))?;
+        }
+        let mut sheet = project.question_sheet(self.count)?;
         if self.output.format != Format::Text {
             return Ok(self.output.format.print(&sheet, "")?);
         }
         let worthwhile = sheet.rows.first().map(|row| row[7] == Cell::Flag(true));
         sheet.columns.truncate(7);
-        sheet.columns[6] = "would_name";
+        sheet.columns[6] = "would_name".into();
         Format::Text.print(&sheet, "There is nothing left to ask.")?;
         match worthwhile {
             Some(true) => say("Answer with `castlist label --time T --x X --y Y --name NAME`.")?,

@@ -1,5 +1,17 @@
 // Requests to the server. Addresses are relative, so each carries the token in the page's own address.
 
+/** A request that the server turned down, with its reason. */
+export class Refusal extends Error {
+  /** @param {string} reason @param {number} status */
+  constructor(reason, status) {
+    super(reason);
+    /** Something was changed elsewhere that this request would replace. */
+    this.unseen = status === 409;
+    /** It names a track or a person that no longer exists. */
+    this.gone = status === 404;
+  }
+}
+
 /**
  * @param {string} path
  * @param {RequestInit} [init]
@@ -8,7 +20,7 @@ async function request(path, init) {
   const response = await fetch(`api/${path}`, init).catch(() => {
     throw new Error("castlist is not answering. Run castlist review again and open the address it prints.");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw new Refusal(await response.text(), response.status);
   return response.json();
 }
 
@@ -19,7 +31,7 @@ export function get(path) {
 
 /**
  * @param {string} path
- * @param {object | number} body a file is sent as it is, anything else as JSON
+ * @param {object | number | string} body a file is sent as it is, anything else as JSON
  */
 export function post(path, body) {
   if (body instanceof Blob) return request(path, { method: "POST", body });

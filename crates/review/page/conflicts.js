@@ -1,8 +1,8 @@
 // Answers that cannot all be true, each with the ways to settle it.
 
-import { askName } from "./dialog.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count } from "./format.js";
+import { askName } from "./name-field.js";
 import { face, frameAddress, place, screen, setting, whereIs } from "./pictures.js";
 import { edit, latest, personWith, state } from "./store.js";
 import { openTrack } from "./track.js";
@@ -17,8 +17,7 @@ function nameOf(id) {
  * @param {Conflict} conflict
  * @returns {[string, string, [string, Edit][]]}
  */
-function explain({ kind, tracks: settings, people }) {
-  const tracks = settings.map((track) => track.id);
+function explain({ kind, tracks, people }) {
   const [one, other] = people.map(nameOf);
   switch (kind) {
     case "twice":
@@ -39,7 +38,7 @@ function explain({ kind, tracks: settings, people }) {
         "You said that these two are the same person.",
         [
           ["They are different people", { kind: "different", tracks }],
-          [`Merge ${other} into ${one}`, { kind: "merge", into: people[0], people: [people[1]], groups: [] }],
+          [`Merge ${other} into ${one}`, { kind: "merge", into: people[0], people: [people[1]], tracks: [] }],
         ],
       ];
     case "two_names":
@@ -77,7 +76,7 @@ function evidence({ tracks, together }) {
 function card(conflict) {
   const [title, text, ways] = explain(conflict);
   const rows = conflict.tracks.map((track, index) => {
-    const [tracks, { person }] = [[track.id], track];
+    const [tracks, { person }] = [[{ ...track, time: conflict.together[index]?.time }], track];
     const rename = async () => {
       const name = await askName("Who is this?", { above: h("div", { class: "faces" }, face(track.id)) });
       if (name) await edit({ kind: "name", tracks, name });
@@ -130,7 +129,13 @@ function lostAnswers(lost) {
 /** @returns {View} */
 export function conflictsView() {
   const element = h("div", { class: "stack" });
-  const load = latest((/** @type {{ conflicts: Conflict[], lost: LostAnswer[] }} */ { conflicts, lost }) => {
+  let shown = "";
+  const load = latest((/** @type {{ conflicts: Conflict[], lost: LostAnswer[] }} */ reply, own) => {
+    // The next click must meet the button that the user is about to press.
+    if (!own && element.querySelector(".panel:hover, .panel:focus-within"))
+      return JSON.stringify(reply) !== shown;
+    shown = JSON.stringify(reply);
+    const { conflicts, lost } = reply;
     const unlisted = state.conflicts - conflicts.length - lost.length;
     fill(
       element,
@@ -145,6 +150,7 @@ export function conflictsView() {
           "If answers disagree, such as one person twice in a frame, you can settle it here.",
         ),
     );
+    return false;
   });
-  return { element, refresh: () => load("conflicts") };
+  return { element, refresh: (own) => load("conflicts", own) };
 }

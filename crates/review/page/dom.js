@@ -88,7 +88,7 @@ export function button(label, onclick, { key, primary, disabled } = {}) {
     "button",
     { ...attributes, "aria-keyshortcuts": key },
     h("span", {}, label),
-    key && h("kbd", { "aria-hidden": true }, key),
+    key && h("kbd", { "aria-hidden": true }, key.replace("ArrowLeft", "←").replace("ArrowRight", "→")),
   );
 }
 
@@ -103,6 +103,16 @@ export function iconButton(name, label, onclick) {
     { type: "button", class: "round", title: label, "aria-label": label, onclick },
     icon(name),
   );
+}
+
+/**
+ * A tick box with its label.
+ * @param {string} label
+ * @param {Attributes} attributes
+ */
+export function checkbox(label, attributes = {}) {
+  const input = h("input", { type: "checkbox", ...attributes });
+  return { input, element: h("label", { class: "check" }, input, label) };
 }
 
 /**
@@ -123,6 +133,6 @@ export function blank(title, text, ...actions) {
 
 /** Whether a key press is text for a field. @param {KeyboardEvent} event */
 export function isTyping({ target }) {
-  const textual = target instanceof HTMLInputElement && target.type !== "range";
+  const textual = target instanceof HTMLInputElement && !["range", "checkbox"].includes(target.type);
   return textual || target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement;
 }

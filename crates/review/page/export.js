@@ -1,59 +1,11 @@
 // Every export format, one click each.
 
 import { get, post } from "./api.js";
-import { askName, openDialog } from "./dialog.js";
-import { button, fill, h, icon } from "./dom.js";
+import { fill, h, icon } from "./dom.js";
+import { followExport } from "./downloads.js";
+import { askName } from "./name-field.js";
 import { personCalled, state } from "./store.js";
-import { report, toast } from "./toast.js";
-
-/** @typedef {{ files: { name: string, number: number }[], folder: string | null, warnings: string[] }} Exported */
-
-/** A browser drops downloads that start too close together. */
-const DOWNLOAD_GAP_MILLISECONDS = 200;
-
-/**
- * Waits for an export, showing its progress once it takes a while.
- * @param {string} title
- * @param {number} job
- * @returns {Promise<Exported | null>} null if the user stopped it
- */
-async function finish(title, job) {
-  const bar = h("progress", { "aria-label": "Exported so far" });
-  /** @type {HTMLDialogElement | undefined} */
-  let dialog;
-  try {
-    while (!dialog || dialog.open) {
-      /** @type {Exported | { share: number }} */
-      const reply = await post(`export/${job}`, {});
-      if ("files" in reply) return reply;
-      if (reply.share > 0) bar.value = reply.share;
-      dialog ??= openDialog(
-        `Exporting: ${title}`,
-        bar,
-        h(
-          "div",
-          { class: "row end" },
-          button("Stop", () => dialog?.close()),
-        ),
-      );
-    }
-    await post(`export/${job}/stop`, {});
-    return null;
-  } finally {
-    dialog?.close();
-  }
-}
-
-/** @param {Exported} exported */
-async function deliver({ files, folder, warnings }) {
-  const notes = folder ? [`Saved in ${folder}`, ...warnings] : warnings;
-  if (notes.length > 0) openDialog("Exported", ...notes.map((note) => h("p", {}, note)));
-  else toast(`Exported ${files.length === 1 ? files[0].name : `${files.length} files`}`);
-  for (const { name, number } of files) {
-    h("a", { href: `download/${number}/${encodeURIComponent(name)}`, download: name }).click();
-    await new Promise((resolve) => setTimeout(resolve, DOWNLOAD_GAP_MILLISECONDS));
-  }
-}
+import { report } from "./toast.js";
 
 /**
  * @param {HTMLSelectElement} select
@@ -106,8 +58,7 @@ export function exportView() {
       shortest: shortest.valueAsNumber,
       timecode: timecode.value.trim() || null,
     });
-    const exported = await finish(format.title, job);
-    if (exported) await deliver(exported);
+    await followExport(job, format.title);
   }
 
   /** @param {Format} format */

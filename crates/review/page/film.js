@@ -4,18 +4,39 @@ import { get } from "./api.js";
 import { Boxes } from "./boxes.js";
 import { blank, fill, h, icon, iconButton, set } from "./dom.js";
 import { clock } from "./format.js";
+import { missingNotice } from "./missing.js";
 import { screen, stillAddress } from "./pictures.js";
 import { Player } from "./player.js";
 import { filmWith, latest, state } from "./store.js";
 import { Timeline } from "./timeline.js";
+import { toast } from "./toast.js";
 
 /** @import { Source } from "./player.js" */
 /** @import { Lane } from "./timeline.js" */
 
 const JUMP_SECONDS = 5;
+/** Safari refuses to change the address more than 100 times in 30 seconds. */
+const ADDRESS_MILLISECONDS = 400;
 
 /** Where the player was left, to return there from another view. */
 let left = { film: NaN, time: 0 };
+
+/**
+ * Keeps the player's place in the address, for Back, a reload and a bookmark.
+ * @param {AbortSignal} signal
+ */
+function placeKeeper(signal) {
+  let resting = false;
+  let entry = location.hash;
+  return function keep() {
+    const address = `#film/${left.film}/${Number(left.time.toFixed(3))}`;
+    // The address changes a moment before the view does.
+    if (resting || signal.aborted || location.hash !== entry || address === entry) return;
+    history.replaceState(null, "", (entry = address));
+    resting = true;
+    setTimeout(() => ((resting = false), keep()), ADDRESS_MILLISECONDS);
+  };
+}
 
 /** @param {Film} film */
 function filmChooser(film) {
@@ -33,11 +54,13 @@ function filmChooser(film) {
 /**
  * @param {Film} film
  * @param {Source} source
+ * @param {() => void} onfailed
  * @param {AbortSignal} signal
  */
-function theatre(film, source, signal) {
+function theatre(film, source, onfailed, signal) {
   const missing = source === "missing";
-  const player = new Player(film, source, update, signal);
+  const player = new Player(film, source, update, onfailed, signal);
+  const keepPlace = placeKeeper(signal);
   const boxes = new Boxes(player);
   const timeline = new Timeline(film.duration, seek);
   /** @type {Lane[]} */
@@ -74,7 +97,9 @@ function theatre(film, source, signal) {
   slider.addEventListener("input", () => seek(slider.valueAsNumber));
 
   function update() {
+    if (signal.aborted) return;
     left = { film: film.id, time: player.time };
+    keepPlace();
     const label = player.playing ? "Pause" : "Play";
     if (play.title !== label)
       set(fill(play, icon(player.playing ? "pause" : "play")), { title: label, "aria-label": label });
@@ -87,9 +112,9 @@ function theatre(film, source, signal) {
 
   const [zoomIn, zoomOut] = [() => timeline.zoom(2), () => timeline.zoom(0.5)];
   const zooms = [iconButton("minus", "Zoom out", zoomOut), iconButton("plus", "Zoom in", zoomIn)];
-  const hint = missing
-    ? `${film.name} is not where it was scanned, so only stills are shown. To play it, run castlist scan on it where it is now.`
-    : `Click a box to name it. Drag round a face that has none.${film.stereo ? " This is the left eye." : ""}`;
+  const hint = `Click a box or a person to name them. Drag round a face that has no box.${film.stereo ? " This is the left eye." : ""}`;
+  const notice = h("div", { hidden: !missing });
+  if (missing) missingNotice(film.id).then((element) => fill(notice, element));
   const stage = h(
     "div",
     { class: "stage" },
@@ -104,9 +129,10 @@ function theatre(film, source, signal) {
   return {
     parts: [
       h("h1", { class: "unseen" }, film.name),
+      notice,
       stage,
       timeline.element,
-      h("p", { class: "quiet" }, hint),
+      !missing && h("p", { class: "quiet" }, hint),
     ],
     keys: {
       " ": () => player.toggle(),
@@ -118,6 +144,8 @@ function theatre(film, source, signal) {
       "=": zoomIn,
       "-": zoomOut,
     },
+    source,
+    player,
     seek,
     /** @param {Lane[]} next */
     show(next) {
@@ -129,7 +157,7 @@ function theatre(film, source, signal) {
 
 /**
  * @param {number} id
- * @param {number} time
+ * @param {number} time NaN for where it was left, or else its first face
  * @param {AbortSignal} signal
  * @returns {View}
  */
@@ -139,17 +167,34 @@ export function filmView(id, time, signal) {
   const start = film.id !== id && film.id === left.film ? left.time : time;
   /** @type {ReturnType<typeof theatre> | undefined} */
   let opened;
+  let closing = new AbortController();
+  signal.addEventListener("abort", () => closing.abort());
+
+  async function onfailed() {
+    const failed = opened;
+    await view.refresh(true);
+    if (opened === failed && !signal.aborted)
+      toast("FFmpeg could not read this part of the film.", { failed: true });
+  }
+
   const load = latest((/** @type {{ source: Source, lanes: Lane[] }} */ { source, lanes }) => {
     if (signal.aborted) return;
-    if (opened) return opened.show(lanes);
-    opened = theatre(film, source, signal);
+    if (opened?.source === source) return opened.show(lanes);
+    // A film often opens on black: start at the first face of whoever is seen most.
+    const at = opened?.player.time ?? (Number.isNaN(start) ? (lanes[0]?.spans[0][0] ?? 0) : start);
+    closing.abort();
+    closing = new AbortController();
+    opened = theatre(film, source, onfailed, closing.signal);
     view.keys = opened.keys;
     fill(view.element, ...opened.parts);
     opened.show(lanes);
-    // A film often opens on black: start at the first face of whoever is seen most.
-    opened.seek(start || (lanes[0]?.spans[0][0] ?? 0));
+    opened.seek(at);
   });
   /** @type {View} */
-  const view = { element: h("div", { class: "film" }), refresh: () => load(`film/${film.id}`) };
+  const view = {
+    element: h("div", { class: "film" }),
+    refresh: () => load(`film/${film.id}`),
+    repeating: ["arrowleft", "arrowright", ",", ".", "+", "=", "-"],
+  };
   return view;
 }

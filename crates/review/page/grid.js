@@ -69,13 +69,20 @@ export class Grid {
     return this.#chosen.size > 0 ? this.selected : pointed;
   }
 
-  /** @param {Item[]} items */
-  show(items) {
+  /**
+   * @param {Item[]} items
+   * @param {boolean} own false for a change from elsewhere, which moves no tile under the cursor or a selection
+   * @returns {boolean} whether there is a change that it has not shown
+   */
+  show(items, own = true) {
+    if (!own && (document.activeElement === this.element || this.#chosen.size > 0))
+      return JSON.stringify(items) !== JSON.stringify(this.items);
     this.items = items;
     this.#cursor = clamp(this.#cursor, 0, items.length - 1);
     this.#tiles.clear();
     set(fill(this.element), { hidden: items.length === 0 });
     this.select(this.selected);
+    return false;
   }
 
   /** @param {Item[]} items */

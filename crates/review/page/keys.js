@@ -14,9 +14,9 @@ const KEYS = {
   Questions: [
     ["Enter", "Give the name"],
     ["↓ ↑", "Choose among the names"],
-    ["Y, N", "Yes, no"],
-    ["O", "Someone else"],
-    ["S, I", "Skip, ignore; with Alt in the name field"],
+    ["→ ←", "Yes, no; also Alt+Y, Alt+N"],
+    ["Letters", "Type a name"],
+    ["Alt+S, Alt+I", "Skip, ignore"],
   ],
   People: [
     ["Arrows", "Move; with Shift, select"],

@@ -1,7 +1,8 @@
 // The frame round every view: navigation, progress, undo and the keyboard.
 
 import { conflictsView } from "./conflicts.js";
-import { fill, h, iconButton, isTyping, set } from "./dom.js";
+import { button, fill, h, iconButton, isTyping, set } from "./dom.js";
+import { downloads } from "./downloads.js";
 import { exportView } from "./export.js";
 import { filmView } from "./film.js";
 import { length, percent } from "./format.js";
@@ -9,7 +10,7 @@ import { showKeys } from "./keys.js";
 import { peopleView } from "./people.js";
 import { personView } from "./person.js";
 import { questionsView } from "./questions.js";
-import { events, follow, namedShare, redo, state, undo } from "./store.js";
+import { catchUp, editCount, events, follow, namedShare, redo, state, undo } from "./store.js";
 import { report, toasts } from "./toast.js";
 
 const TABS = ["Questions", "People", "Film", "Conflicts", "Export"];
@@ -25,6 +26,12 @@ const offline = h(
   "div",
   { class: "offline", role: "alert", hidden: true },
   "castlist has stopped. Your answers are saved: run castlist review and open the address it prints.",
+);
+const held = h(
+  "div",
+  { class: "toast", hidden: true },
+  "The project has changed elsewhere.",
+  button("Show", catchUp),
 );
 const main = h("main", { tabindex: -1 });
 
@@ -51,7 +58,7 @@ function viewAt([name, first, second], signal) {
     case "unclear":
       return ["People", personView(name, Number(first ?? 0), signal)];
     case "film":
-      return ["Film", filmView(Number(first), Number(second) || 0, signal)];
+      return ["Film", filmView(Number(first), Number(second), signal)];
     case "conflicts":
       return ["Conflicts", conflictsView()];
     case "export":
@@ -73,17 +80,18 @@ async function navigate() {
   document.title = `${tab} · ${state.project} · castlist`;
   fill(main, view.element).focus();
   scrollTo(0, 0);
-  await refresh();
+  await refresh(true);
   if (view === next && address === "#people") scrollTo(0, peopleScroll);
 }
 
-async function refresh() {
+/** @param {boolean} own whether the user made the change, on this page */
+async function refresh(own) {
   const { seconds } = state;
   const share = namedShare();
   bar.style.width = percent(share);
   fill(named, h("strong", {}, percent(share)), " named");
   set(meter, { "aria-valuenow": parseInt(percent(share)) });
-  progress.title = `${length(seconds.named)} of ${length(seconds.all)} of faces, not counting the ignored`;
+  progress.title = `${length(seconds.named)} of ${length(seconds.all)} on screen, not counting the ignored`;
   set(fill(conflictCount, String(state.conflicts)), { hidden: state.conflicts === 0 });
   set(undoButton, {
     disabled: !state.undo,
@@ -93,7 +101,9 @@ async function refresh() {
     disabled: !state.redo,
     title: state.redo ? `Redo: ${state.redo.description}` : "Nothing to redo",
   });
-  await view.refresh();
+  const shown = view;
+  if (own) held.hidden = true;
+  if ((await view.refresh(own)) && view === shown) held.hidden = false;
 }
 
 function switchTheme() {
@@ -112,9 +122,11 @@ function actionFor(event) {
     return { z: event.shiftKey ? redo : undo, y: redo }[key];
   }
   // On a Mac, Alt changes the letter that a key types.
-  if (event.altKey)
-    return event.code.startsWith("Key") ? view.keys?.[event.code[3].toLowerCase()] : undefined;
-  if (typing) return undefined;
+  if (event.altKey) return view.keys?.[`alt+${event.code.replace("Key", "").toLowerCase()}`];
+  if (typing) {
+    const idle = event.target === view.field && view.field.value === "";
+    return idle && key.startsWith("arrow") ? view.keys?.[key] : undefined;
+  }
   if (key === "?") return showKeys;
   const link = links[Number(key) - 1];
   return link ? () => link.click() : view.keys?.[key];
@@ -124,10 +136,30 @@ function actionFor(event) {
 function onKey(event) {
   if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
   const action = actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  // A held letter must not answer question after question.
-  if (!event.repeat || !/^[a-z ]$/i.test(event.key)) action();
+  const plain = !(event.ctrlKey || event.metaKey || event.altKey);
+  if (action) {
+    event.preventDefault();
+    // A held key must not answer question after question.
+    if (!event.repeat || view.repeating?.includes(event.key.toLowerCase())) action();
+  } else if (plain && !isTyping(event) && /^(\p{L}|Dead|Process)$/u.test(event.key)) {
+    view.field?.focus();
+  }
+}
+
+/** @type {{ control: Element | null, editCount: number }} */
+let firstPress = { control: null, editCount };
+
+/**
+ * A double click is one act: its second half counts only on the same control, and not after an edit.
+ * @param {MouseEvent} event
+ */
+function onPress(event) {
+  const control = /** @type {Element} */ (event.target).closest("a, button, [role=option]");
+  if (event.type === "mousedown" && event.detail === 1) firstPress = { control, editCount };
+  if (event.detail > 1 && (control !== firstPress.control || editCount !== firstPress.editCount)) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
 }
 
 history.scrollRestoration = "manual";
@@ -150,12 +182,16 @@ const top = h(
   progress,
   tools,
 );
-fill(document.body, top, offline, main, toasts);
+fill(document.body, top, offline, main, h("div", { class: "notices" }, downloads, held), toasts);
+toasts.showPopover();
 
 addEventListener("hashchange", navigate);
 addEventListener("keydown", onKey);
+for (const type of /** @type {const} */ (["mousedown", "click", "dblclick"]))
+  addEventListener(type, onPress, true);
 addEventListener("unhandledrejection", ({ reason }) => report(reason));
-events.addEventListener("change", refresh);
+events.addEventListener("change", () => refresh(true));
+events.addEventListener("elsewhere", () => refresh(false));
 events.addEventListener("online", () => (offline.hidden = true));
 events.addEventListener("offline", () => (offline.hidden = false));
 navigate();

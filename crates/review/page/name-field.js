@@ -1,30 +1,48 @@
-// A name field that completes from the people and the cast list. What it shows is what Enter gives.
+// A name field that completes from the people and the cast list. Enter gives the row that is marked.
 
-import { fill, h, icon, set } from "./dom.js";
+import { openDialog } from "./dialog.js";
+import { button, fill, h, icon, set } from "./dom.js";
 import { avatar } from "./pictures.js";
 import { state } from "./store.js";
 
+/** @import { Child } from "./dom.js" */
+
 const MOST_SHOWN = 6;
+/** Letters that Unicode does not take apart into a plain letter and an accent. @type {Record<string, string>} */
+const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
 let fields = 0;
 
 /** For searching only: the server decides which names are the same. @param {string} text */
-export function searchKey(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+function searchKey(text) {
+  const bare = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\p{M}'’.]/gu, "");
+  return bare
+    .replace(/./gu, (letter) => PLAIN[letter] ?? letter)
+    .replace(/[\s,-]+/g, " ")
+    .trim();
+}
+
+/** Whether each word of `key` begins a word of the name. @param {string} name @param {string} key */
+function hasWords(name, key) {
+  const own = ` ${searchKey(name)}`;
+  return key.split(" ").every((word) => own.includes(` ${word}`));
 }
 
 /**
- * People who match, best first: the whole name, its start, a word's start, then anywhere, the note too.
+ * People who match, best first: the whole name, its start, the starts of its words, then anywhere, the note too.
  * @param {string} typed
  */
 export function matching(typed) {
   const key = searchKey(typed);
-  if (!key) return state.people;
+  if (!key) return typed.trim() ? [] : state.people;
   const rank = (/** @type {Person} */ { name, note }) => {
     const own = searchKey(name);
     const tests = [
       own === key,
       own.startsWith(key),
-      own.includes(` ${key}`),
+      hasWords(name, key),
       searchKey(`${name} ${note}`).includes(key),
     ];
     return tests.indexOf(true);
@@ -91,16 +109,26 @@ export function nameField(choose, { alwaysOpen = false, except, known = false } 
     if (typed.trim() && exact < 0 && !known) options.push({ name: typed.trim() });
     active = exact >= 0 ? exact : !typed.trim() ? -1 : known ? 0 : options.length - 1;
     const best = options[0]?.person?.name;
-    if (complete && exact < 0 && best?.toLowerCase().startsWith(typed.toLowerCase())) {
-      input.value = typed + best.slice(typed.length);
-      input.setSelectionRange(typed.length, input.value.length);
-      active = 0;
+    if (best && exact < 0 && typed.trim()) {
+      // The start of a name that was not completed, or whose completion was deleted, is a name of its own.
+      const begins = best.toLowerCase().startsWith(typed.toLowerCase());
+      if (begins ? complete : hasWords(best, searchKey(typed))) active = 0;
+      if (begins && complete) {
+        input.value = typed + best.slice(typed.length);
+        input.setSelectionRange(typed.length, input.value.length);
+      }
     }
     show();
   }
 
+  /** The marked row's name, or else what was typed. */
+  function value() {
+    return options[active]?.name ?? (known ? "" : input.value.trim());
+  }
+
   function close() {
     if (alwaysOpen) return;
+    input.value = value();
     [options, active] = [[], -1];
     show();
   }
@@ -120,10 +148,10 @@ export function nameField(choose, { alwaysOpen = false, except, known = false } 
       show();
     } else if (event.key === "Enter") {
       event.preventDefault();
-      const name = known ? options[active]?.name : input.value.trim();
-      if (name && !event.repeat) choose(name);
+      if (value() && !event.repeat) choose(value());
     } else if (event.key === "Escape" && !alwaysOpen) {
       if (options.length === 0) input.blur();
+      active = -1;
       close();
     }
   }
@@ -136,5 +164,30 @@ export function nameField(choose, { alwaysOpen = false, except, known = false } 
   set(input, { onkeydown, oninput, onblur: close });
   set(list, { onmousedown: (event) => event.preventDefault() });
   search();
-  return { element: h("div", { class: "name-field" }, input, list), input };
+  return { element: h("div", { class: "name-field" }, input, list), input, value };
+}
+
+/**
+ * Asks for a name. Other answers can be offered below the field.
+ * @param {string} title
+ * @param {{ above?: Child, others?: [string, () => unknown][], except?: number, known?: boolean }} [options]
+ * @returns {Promise<string | null>}
+ */
+export function askName(title, { above, others = [], ...limits } = {}) {
+  return new Promise((resolve) => {
+    const finish = (/** @type {string | null} */ name) => {
+      resolve(name);
+      dialog.close();
+    };
+    const field = nameField(finish, { alwaysOpen: true, ...limits });
+    const buttons = others.map(([label, act]) => button(label, () => (finish(null), act())));
+    const dialog = openDialog(
+      title,
+      above,
+      field.element,
+      others.length > 0 && h("div", { class: "row" }, ...buttons),
+    );
+    dialog.addEventListener("close", () => resolve(null));
+    field.input.focus();
+  });
 }

@@ -1,10 +1,10 @@
 // Everyone as a card, longest on screen first: the named, then the unnamed groups.
 
-import { askName, confirmed } from "./dialog.js";
+import { openForm } from "./dialog.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count, length, totalSeconds } from "./format.js";
 import { Grid, showSelection } from "./grid.js";
-import { matching } from "./name-field.js";
+import { askName, matching } from "./name-field.js";
 import { avatar, face } from "./pictures.js";
 import { edit, importCast, latest, state } from "./store.js";
 
@@ -21,9 +21,13 @@ async function ignoreExtras(groups) {
   limit.addEventListener("input", preview);
   preview();
   const label = h("label", {}, "Unnamed and on screen for fewer seconds than", limit);
-  if (await confirmed("Ignore extras", "Ignore", label, effect)) {
-    await edit({ kind: "ignore_groups", groups: extras().map((group) => group.cover) });
-  }
+  await openForm(
+    "Ignore extras",
+    "Ignore",
+    () => edit({ kind: "ignore_groups", tracks: extras() }),
+    label,
+    effect,
+  );
 }
 
 function castImporter() {
@@ -69,14 +73,14 @@ export function peopleView(signal) {
   const unnamed = new Grid({
     ...CARD,
     label: "Unnamed groups",
-    key: (group) => group.cover,
+    key: (group) => group.id,
     describe: (group) => `Unnamed, ${length(group.seconds)}`,
     draw: (group) => [
-      avatar({ name: "", cover: group.cover }),
+      avatar({ name: "", cover: group.id }),
       h("span", { class: "add", onclick: (event) => (event.stopPropagation(), name([group])) }, "Add a name"),
       h("span", { class: "quiet clip" }, length(group.seconds)),
     ],
-    open: (group) => (location.hash = `group/${group.cover}`),
+    open: (group) => (location.hash = `group/${group.id}`),
     onselect,
     signal,
   });
@@ -88,40 +92,39 @@ export function peopleView(signal) {
 
   /** @param {Edit} change */
   async function apply(change) {
-    if (await edit(change)) clear();
+    const saved = await edit(change);
+    if (saved) clear();
+    return saved;
   }
 
-  async function name(chosen = unnamed.targets) {
-    if (chosen.length === 0) return;
-    const groups = chosen.map((group) => group.cover);
-    const above = h("div", { class: "faces" }, ...groups.slice(0, 4).map((track) => face(track)));
+  async function name(groups = unnamed.targets) {
+    if (groups.length === 0) return;
+    const above = h("div", { class: "faces" }, ...groups.slice(0, 4).map(({ id }) => face(id)));
     const text = await askName("Who is this?", { above });
     if (text) await apply({ kind: "name", tracks: groups, name: text });
   }
 
-  async function merge() {
-    const [people, groups] = [named.selected, unnamed.selected.map((group) => group.cover)];
-    if (people.length + groups.length < 2) return;
-    if (people.length === 0) return apply({ kind: "same", tracks: groups });
-    const options = people.map((person) => h("option", { value: person.id }, person.name));
-    const kept = h("select", {}, ...options);
-    if (
-      people.length > 1 &&
-      !(await confirmed("Merge into one person", "Merge", h("label", {}, "Keep the name", kept)))
-    )
-      return;
-    const into = Number(kept.value);
-    await apply({
-      kind: "merge",
-      into,
-      people: people.map(({ id }) => id).filter((id) => id !== into),
-      groups,
-    });
+  function merge() {
+    const [people, tracks] = [named.selected, unnamed.selected];
+    if (people.length + tracks.length < 2) return;
+    if (people.length === 0) return apply({ kind: "same", tracks });
+    const kept = h("select", {}, ...people.map((person) => h("option", { value: person.id }, person.name)));
+    const save = () => {
+      const into = Number(kept.value);
+      return apply({
+        kind: "merge",
+        into,
+        people: people.map(({ id }) => id).filter((id) => id !== into),
+        tracks,
+      });
+    };
+    if (people.length === 1) return save();
+    return openForm("Merge into one person", "Merge", save, h("label", {}, "Keep the name", kept));
   }
 
   async function ignore() {
-    const groups = unnamed.targets.map((group) => group.cover);
-    if (groups.length > 0) await apply({ kind: "ignore_groups", groups });
+    const tracks = unnamed.targets;
+    if (tracks.length > 0) await apply({ kind: "ignore_groups", tracks });
   }
 
   function onselect() {
@@ -141,7 +144,7 @@ export function peopleView(signal) {
     type: "search",
     placeholder: "Search",
     "aria-label": "Search the people",
-    oninput: showNamed,
+    oninput: () => showNamed(true),
     onkeydown: (event) =>
       event.key === "Enter" && named.items.length > 0 && named.options.open(named.items[0]),
   });
@@ -149,18 +152,19 @@ export function peopleView(signal) {
   const [namedCount, unnamedCount] = [h("span", { class: "quiet grow" }), h("span", { class: "quiet grow" })];
   const [nobody, others] = [h("div"), h("span", { class: "row links" })];
 
-  function showNamed() {
-    named.show(matching(search.value));
+  /** @param {boolean} own */
+  function showNamed(own) {
+    const held = named.show(matching(search.value), own);
     fill(namedCount, `${state.people.length} named`);
     const start = h("a", { class: "button primary", href: "#questions" }, "Answer the questions");
     const empty = search.value
       ? blank("No one by that name", "")
       : blank("No one is named yet", "Name a face below, or let castlist ask.", start);
     fill(nobody, named.items.length === 0 && empty);
+    return held;
   }
 
-  const load = latest((/** @type {{  groups: Group[], unclear: number, ignored: number }} */ reply) => {
-    unnamed.show(reply.groups);
+  const load = latest((/** @type {{  groups: Group[], unclear: number, ignored: number }} */ reply, own) => {
     bulk.disabled = reply.groups.length === 0;
     fill(unnamedCount, count(reply.groups.length, "group"));
     fill(
@@ -168,6 +172,7 @@ export function peopleView(signal) {
       reply.unclear > 0 && h("a", { href: "#unclear" }, `${reply.unclear} unclear`),
       reply.ignored > 0 && h("a", { href: "#ignored" }, `${reply.ignored} ignored`),
     );
+    return unnamed.show(reply.groups, own);
   });
 
   const element = h(
@@ -182,7 +187,7 @@ export function peopleView(signal) {
   const enter = () => (named.items.length > 0 ? named : unnamed).element.focus();
   return {
     element,
-    refresh: () => (showNamed(), load("groups")),
+    refresh: async (own) => [showNamed(own), await load("groups", own)].includes(true),
     keys: {
       n: () => name(),
       m: merge,

@@ -1,17 +1,18 @@
 // The tracks of one person or unnamed group, or the ignored or unclear ones: doubtful first.
 
-import { askName, confirmed } from "./dialog.js";
+import { describe } from "./describe.js";
 import { blank, button, fill, h, icon } from "./dom.js";
 import { clock, count, length, percent } from "./format.js";
 import { Grid, showSelection } from "./grid.js";
-import { avatar, face } from "./pictures.js";
+import { askName } from "./name-field.js";
+import { avatar, face, wholePerson } from "./pictures.js";
 import { edit, latest, personCalled, personWith } from "./store.js";
-
+import { toast } from "./toast.js";
 import { openTrack, standing } from "./track.js";
 
 /** A tile shows its confidence only below this. */
 const GOES_WITHOUT_SAYING = 0.95;
-const TITLES = { group: "Unnamed", ignored: "Ignored", unclear: "Unclear faces" };
+const TITLES = { group: "Unnamed", ignored: "Ignored", unclear: "Unclear" };
 
 /** @type {Record<string, (track: Track) => boolean>} */
 const FILTERS = {
@@ -21,48 +22,11 @@ const FILTERS = {
   Confirmed: (track) => track.confirmed,
 };
 
-/** @param {Person} person @param {Person} into */
-async function merge(person, into) {
-  if (await edit({ kind: "merge", into: into.id, people: [person.id], groups: [] }))
-    location.replace(`#person/${into.id}`);
-}
-
-/** Edits the name, note and identifier. A name that someone else has leads to an offer to merge. @param {Person} person */
-async function describe(person) {
-  const name = h("input", { value: person.name, required: true });
-  const note = h("input", {
-    value: person.note.replaceAll("\n", "; "),
-    placeholder: "The actor, for example",
-  });
-  const identifier = h("input", { value: person.identifier, placeholder: "A Wikidata id, for example" });
-  const labels = Object.entries({ Name: name, Note: note, Identifier: identifier });
-  if (
-    !(await confirmed("Edit person", "Save", ...labels.map(([label, field]) => h("label", {}, label, field))))
-  )
-    return;
-  const changed = (/** @type {HTMLInputElement} */ field) =>
-    field.value === field.defaultValue ? undefined : field.value;
-  const owner = await personCalled(name.value);
-  if (!owner || owner.id === person.id) {
-    await edit({
-      kind: "describe",
-      person: person.id,
-      name: changed(name),
-      note: changed(note),
-      identifier: changed(identifier),
-    });
-    return;
-  }
-  const both = h("div", { class: "row both" }, avatar(person), icon("next"), avatar(owner));
-  const offer = h("p", {}, `Merge ${person.name} into ${owner.name}? You can undo it.`);
-  if (await confirmed(`${owner.name} already exists`, "Merge", both, offer)) await merge(person, owner);
-}
-
 /** @param {Person} person */
 async function mergeInto(person) {
   const name = await askName(`Merge ${person.name} into`, { except: person.id, known: true });
   const into = name && (await personCalled(name));
-  if (into) await merge(person, into);
+  if (into) await edit({ kind: "merge", into: into.id, people: [person.id], tracks: [] });
 }
 
 /** @param {Track} track */
@@ -71,7 +35,7 @@ function tile(track) {
   const mark = track.confirmed ? icon("check") : percent(track.confidence);
   const onclick = (/** @type {Event} */ event) => (event.stopPropagation(), openTrack(track.id));
   return [
-    face(track.id),
+    track.faceless ? wholePerson(track.id) : face(track.id),
     (track.confirmed || (track.person !== null && track.confidence < GOES_WITHOUT_SAYING)) &&
       h("span", { class: className, title: standing(track) }, mark),
     h("span", { class: "peek", title: "Look closer", onclick }, icon("expand")),
@@ -94,7 +58,7 @@ export function personView(kind, id, signal) {
   ];
   /** @type {Track[]} */
   let tracks = [];
-
+  let lastName = (kind === "person" && personWith(id)?.name) || "That person";
   let filter = "All";
 
   /** @type {Grid<Track>} */
@@ -121,33 +85,34 @@ export function personView(kind, id, signal) {
   });
   const clear = () => grid.select([]);
 
-  /** @param {(ids: number[]) => Edit | null | Promise<Edit | null>} make */
+  /** @param {(chosen: Track[]) => Edit | null | Promise<Edit | null>} make */
   const onTargets = (make) => async () => {
-    const ids = new Set(grid.targets.map((track) => track.id));
-    const change = ids.size > 0 && (await make([...ids]));
+    const chosen = grid.targets;
+    const change = chosen.length > 0 && (await make(chosen));
     if (!change) return;
     // A group is known by one of its tracks, so follow one that stays.
+    const ids = new Set(chosen.map((track) => track.id));
     if (kind === "group" && ids.has(id)) id = tracks.find((track) => !ids.has(track.id))?.id ?? id;
     if (!(await edit(change))) return;
     clear();
     grid.element.focus({ preventScroll: true });
   };
 
-  /** @param {number[]} ids @returns {Promise<Edit | null>} */
-  async function move(ids) {
-    const above = h("div", { class: "faces" }, ...ids.slice(0, 4).map((track) => face(track)));
+  /** @param {Track[]} chosen @returns {Promise<Edit | null>} */
+  async function move(chosen) {
+    const above = h("div", { class: "faces" }, ...chosen.slice(0, 4).map((track) => face(track.id)));
     const name = await askName("Who is this?", { above, except: kind === "person" ? id : undefined });
-    return name === null ? null : { kind: "name", tracks: ids, name };
+    return name === null ? null : { kind: "name", tracks: chosen, name };
   }
 
   /** @typedef {[string, string, Parameters<typeof onTargets>[0]]} Action its key, its label and its edit */
   /** @type {Action} */
-  const ignore = ["I", "Ignore", (ids) => ({ kind: "ignore", tracks: ids })];
+  const ignore = ["I", "Ignore", (chosen) => ({ kind: "ignore", tracks: chosen })];
   /** @type {Record<typeof kind, Action[]>} */
   const choices = {
     person: [
-      ["C", "Confirm", (ids) => ({ kind: "confirm", tracks: ids, person: id })],
-      ["R", "Reject", (ids) => ({ kind: "reject", tracks: ids, person: id })],
+      ["C", "Confirm", (chosen) => ({ kind: "confirm", tracks: chosen, person: id })],
+      ["R", "Reject", (chosen) => ({ kind: "reject", tracks: chosen, person: id })],
       ["M", "Move to", move],
       ignore,
     ],
@@ -156,21 +121,23 @@ export function personView(kind, id, signal) {
       [
         "S",
         "Split off",
-        (ids) => ({ kind: "split_group", tracks: ids, rest: tracks.map((track) => track.id) }),
+        (chosen) => ({ kind: "split_group", tracks: chosen, rest: grid.items.map((track) => track.id) }),
       ],
       ignore,
     ],
     ignored: [
-      ["R", "Restore", (ids) => ({ kind: "restore", tracks: ids })],
+      ["R", "Restore", (chosen) => ({ kind: "restore", tracks: chosen })],
       ["N", "Name", move],
     ],
     unclear: [["N", "Name", move], ignore],
   };
   const actions = choices[kind];
 
+  const cover = () => tracks.filter((track) => track.id === id);
+
   async function nameGroup() {
-    const name = await askName("Who is this?");
-    if (name) await edit({ kind: "name", tracks: [id], name });
+    const change = await move(cover());
+    if (change) await edit(change);
   }
 
   function showHeader() {
@@ -178,7 +145,7 @@ export function personView(kind, id, signal) {
     const seconds = person?.seconds ?? tracks.reduce((sum, track) => sum + track.end - track.start, 0);
     const facts = [person?.note, person?.identifier, length(seconds), count(tracks.length, "track")];
     const title = kind === "person" ? (person?.name ?? "") : TITLES[kind];
-    const ignoreGroup = () => edit({ kind: "ignore_groups", groups: [id] });
+    const ignoreGroup = () => edit({ kind: "ignore_groups", tracks: cover() });
     fill(
       header,
       h("a", { class: "round", href: "#people", "aria-label": "All people" }, icon("back")),
@@ -197,8 +164,8 @@ export function personView(kind, id, signal) {
     );
   }
 
-  function showTracks() {
-    grid.show(tracks.filter(FILTERS[filter]));
+  function showTracks(own = true) {
+    const held = grid.show(tracks.filter(FILTERS[filter]), own);
     const tabs = Object.entries(kind === "person" ? FILTERS : {}).map(([label, test], index) => {
       const onclick = () => {
         filter = label;
@@ -215,22 +182,36 @@ export function personView(kind, id, signal) {
       nothing,
       grid.items.length === 0 && blank(filter === "To check" ? "Nothing to check" : "No tracks here", ""),
     );
+    return held;
   }
 
-  const load = latest((/** @type {{  tracks: Track[], person: number | null }} */ reply) => {
-    if (signal.aborted) return;
-    const gone = kind === "person" ? !personWith(id) : kind === "group" && reply.tracks.length === 0;
-    if (gone) return location.replace(reply.person === null ? "#people" : `#person/${reply.person}`);
-    tracks = reply.tracks;
+  const body = h("div", { class: "stack tracks" }, header, filters, grid.element, nothing, bar);
+  const gone = h("div");
+
+  const load = latest((/** @type {{  tracks: Track[], person: number | null }} */ reply, own) => {
+    if (signal.aborted) return false;
+    const now = personWith(reply.person);
+    if (now && (kind === "group" || now.id !== id)) {
+      if (!own)
+        toast(kind === "group" ? `That group is now ${now.name}` : `${lastName} was merged into ${now.name}`);
+      return location.replace(`#person/${now.id}`);
+    }
+    body.hidden = kind === "person" ? !now : kind === "group" && reply.tracks.length === 0;
+    const back = h("a", { class: "button primary", href: "#people" }, "All people");
+    const news = kind === "person" ? `${lastName} has been removed` : "That group is gone";
+    const why = kind === "person" ? "" : "Its faces were ignored, regrouped or scanned again.";
+    fill(gone, body.hidden && blank(news, why, back));
+    if (body.hidden) return own && tracks.length > 0 ? location.replace("#people") : grid.show((tracks = []));
+    [tracks, lastName] = [reply.tracks, now?.name ?? lastName];
     showHeader();
-    showTracks();
+    return showTracks(own);
   });
 
   const keys = Object.fromEntries(actions.map(([key, , act]) => [key.toLowerCase(), onTargets(act)]));
   const escape = () => (grid.selected.length > 0 ? clear() : (location.hash = "people"));
   return {
-    element: h("div", { class: "stack tracks" }, header, filters, grid.element, nothing, bar),
-    refresh: () => load(`tracks/${kind}/${id}`),
+    element: h("div", {}, body, gone),
+    refresh: (own) => load(`tracks/${kind}/${id}`, own),
     keys: { ...keys, escape, arrowright: () => grid.element.focus() },
   };
 }

@@ -24,6 +24,11 @@ export function face(track, index = 0, alt = "") {
   });
 }
 
+/** All that is seen of someone without a face. @param {number} track */
+export function wholePerson(track, alt = "") {
+  return h("img", { class: "face", src: `whole/${track}?${state.generation}`, alt, draggable: "false" });
+}
+
 /** @param {{ name: string, cover: number | null }} person */
 export function avatar({ name, cover }) {
   const initial = h("span", { class: "initial", "aria-hidden": true }, [...name][0]);
@@ -73,15 +78,15 @@ export function screen(film, ...children) {
   return element;
 }
 
-/** The frame that a track is in, with a box round the face. @param {Setting} track */
-export function setting({ id, film, still }, sharpen = false) {
+/** The frame that a track is in, with a box round the face or else the person. @param {Setting} track */
+export function setting({ id, film, still, faceless, whole }, sharpen = false) {
   const picture = h("img", { src: stillAddress(id), alt: `The frame at ${clock(still.time)}` });
   // The still is small. If the user lingers, the film has a sharper one.
   setTimeout(
     () => sharpen && picture.isConnected && swapIn(picture, frameAddress(film, still.time, still.eye)),
     LINGER_MILLISECONDS,
   );
-  return screen(film, picture, place(h("div", { class: "spot" }), still.rect));
+  return screen(film, picture, place(h("div", { class: "spot" }), faceless ? whole : still.rect));
 }
 
 /**
@@ -89,7 +94,7 @@ export function setting({ id, film, still }, sharpen = false) {
  * @param {HTMLImageElement} picture
  * @param {string} address
  */
-export async function swapIn(picture, address) {
+async function swapIn(picture, address) {
   const loaded = await h("img", { src: address })
     .decode()
     .then(
@@ -98,6 +103,31 @@ export async function swapIn(picture, address) {
     );
   if (loaded) picture.src = address;
   return loaded;
+}
+
+/**
+ * Shows frames of a film in a picture. While one loads, only the last of those asked for is kept.
+ * @param {HTMLImageElement} picture
+ * @param {(time: number) => string} address
+ * @param {(time: number) => void} onshown
+ * @param {() => unknown} onfailed
+ */
+export function frameLoader(picture, address, onshown, onfailed) {
+  /** @type {number | null} */
+  let wanted = null;
+  let busy = false;
+  return async (/** @type {number} */ time) => {
+    wanted = time;
+    if (busy) return;
+    busy = true;
+    while (wanted !== null) {
+      const next = wanted;
+      wanted = null;
+      if (await swapIn(picture, address(next))) onshown(next);
+      else onfailed();
+    }
+    busy = false;
+  };
 }
 
 /**

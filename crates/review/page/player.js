@@ -2,14 +2,10 @@
 
 import { h } from "./dom.js";
 import { clamp } from "./format.js";
-import { frameAddress } from "./pictures.js";
+import { frameAddress, frameLoader } from "./pictures.js";
 import { stream } from "./stream.js";
-import { toast } from "./toast.js";
-import { frameLoader } from "./track.js";
 
 /** @typedef {"file" | "ffmpeg" | "missing"} Source */
-
-const STALL_MILLISECONDS = 2500;
 
 export class Player {
   video = h("video", { playsinline: true, preload: "auto", disablepictureinpicture: true });
@@ -29,19 +25,22 @@ export class Player {
    * @param {Film} film
    * @param {Source} source
    * @param {() => void} onchange
+   * @param {() => void} onfailed FFmpeg could not read the film
    * @param {AbortSignal} signal
    */
-  constructor(film, source, onchange, signal) {
+  constructor(film, source, onchange, onfailed, signal) {
     this.film = film;
     this.source = source;
     this.onchange = onchange;
+    this.onfailed = onfailed;
     const address = (/** @type {number} */ time) => frameAddress(film.id, time);
-    this.#showFrame = frameLoader(this.picture, address, (time) => {
+    const onshown = (/** @type {number} */ time) => {
       if (this.playing) return;
       this.picture.hidden = false;
       this.shownTime = time;
       onchange();
-    });
+    };
+    this.#showFrame = frameLoader(this.picture, address, onshown, onfailed);
     const { video } = this;
     video.addEventListener("error", () => this.#failed(), { signal });
     video.addEventListener("loadedmetadata", () => video.videoWidth === 0 && this.#failed(), { signal });
@@ -120,22 +119,14 @@ export class Player {
     this.video.play().catch(() => {});
   }
 
-  #openStream(sound = true) {
+  #openStream() {
     this.#streaming.abort();
     const { signal } = (this.#streaming = new AbortController());
     this.#streamStart = this.time;
-    stream(this.video, `film/${this.film.id}/stream?time=${this.time}&sound=${sound}`, signal).catch(
+    stream(this.video, `film/${this.film.id}/stream?time=${this.time}`, signal).catch(
       () => signal.aborted || this.#failed(),
     );
     this.#resume();
-    if (!sound) return;
-    // Past the end of a sound track that stops early, FFmpeg holds the picture back while it looks for more.
-    let before = -1;
-    const watch = setInterval(() => {
-      if (this.playing && this.video.currentTime === before) this.#openStream(false);
-      before = this.playing ? this.video.currentTime : -1;
-    }, STALL_MILLISECONDS);
-    signal.addEventListener("abort", () => clearInterval(watch));
   }
 
   /** Drops the connection, which ends FFmpeg. */
@@ -151,7 +142,7 @@ export class Player {
       this.source = "ffmpeg";
     } else {
       this.pause();
-      toast("FFmpeg could not play this part of the film.", { failed: true });
+      this.onfailed();
     }
     this.seek(this.time);
   }

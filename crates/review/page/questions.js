@@ -1,10 +1,19 @@
 // One question at a time, the most useful first.
 
-import { askName } from "./dialog.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count, length, percent } from "./format.js";
 import { nameField } from "./name-field.js";
-import { addCloseUps, avatar, face, setting, stillAddress, whereIs } from "./pictures.js";
+import {
+  addCloseUps,
+  avatar,
+  face,
+  frameAddress,
+  screen,
+  setting,
+  stillAddress,
+  whereIs,
+  wholePerson,
+} from "./pictures.js";
 import { edit, namedShare, personWith, state } from "./store.js";
 
 const FACES_SHOWN = 4;
@@ -20,7 +29,8 @@ function facesOf(track) {
 
 /** @param {Setting} track */
 function strip(track) {
-  const element = h("div", { class: "faces" }, ...facesOf(track));
+  const whole = track.faceless && wholePerson(track.id, "The person in question");
+  const element = h("div", { class: "faces" }, whole, ...facesOf(track));
   addCloseUps(element, track);
   return element;
 }
@@ -37,9 +47,22 @@ function inFrame(track) {
   return h("figure", {}, setting(track, true), caption);
 }
 
+/** The shots on either side, with who is in them. @param {Question} question */
+function shotsAround({ track: asked, neighbours }) {
+  const figures = neighbours.map(({ title, time, track }) => {
+    const name = personWith(track?.person ?? null)?.name;
+    const picture = track
+      ? setting(track)
+      : screen(asked.film, h("img", { src: frameAddress(asked.film, time), alt: title }));
+    return h("figure", {}, picture, h("figcaption", { class: "quiet" }, name ? `${title}: ${name}` : title));
+  });
+  return figures.length > 0 && h("div", { class: "neighbours" }, ...figures);
+}
+
 /** @param {Question} question */
 function identity({ kind, track, other, person }) {
-  return JSON.stringify([state.generation, kind, track.id, other?.id, person, personWith(person)?.name]);
+  const faces = [track, other].map((one) => [one?.id, one?.version, one?.end]);
+  return JSON.stringify([kind, faces, person, personWith(person)?.name]);
 }
 
 /** @param {Question} question */
@@ -59,8 +82,10 @@ export function questionsView() {
   const view = { element: h("div", { class: "stack questions" }, card, cast), refresh };
   let shown = "";
   let waiting = false;
-  /** What a click on someone already named does. @type {((name: string) => unknown) | null} */
+  /** What a click on someone already named does. @type {((person: Person) => unknown) | null} */
   let pick = null;
+  /** The people in the order of their chips. @type {number[]} */
+  let order = [];
 
   /** A second press while the first is being saved would answer the same question twice. @param {Edit} change */
   async function answer(change) {
@@ -73,29 +98,26 @@ export function questionsView() {
   /** @param {Question} question */
   function ask(question) {
     const { kind, track, other, alike, seconds } = question;
-    const tracks = [track.id];
+    const tracks = [track];
     const person = personWith(question.person);
     const name = (/** @type {string} */ text) => answer({ kind: "name", tracks, name: text });
-    const skip = () => answer({ kind: "skip", track: track.id });
+    const skip = () => answer({ kind: "skip", tracks });
     const ignore = () =>
-      answer(
-        kind === "who" && track.person === null
-          ? { kind: "ignore_groups", groups: tracks }
-          : { kind: "ignore", tracks },
-      );
+      answer({ kind: kind === "who" && track.person === null ? "ignore_groups" : "ignore", tracks });
+    // No plain letter answers, since it may be the start of a name.
     const yesOrNo = (/** @type {Edit} */ yes, /** @type {Edit} */ no) => {
-      view.keys = { ...view.keys, y: () => answer(yes), n: () => answer(no) };
+      const [sayYes, sayNo] = [() => answer(yes), () => answer(no)];
+      view.keys = { ...view.keys, arrowright: sayYes, "alt+y": sayYes, arrowleft: sayNo, "alt+n": sayNo };
       return [
-        button("Yes", view.keys.y, { key: "Y", primary: true }),
-        button("No", view.keys.n, { key: "N" }),
+        button("No", sayNo, { key: "ArrowLeft" }),
+        button("Yes", sayYes, { key: "ArrowRight", primary: true }),
       ];
     };
-    const alt = kind === "who" ? "Alt+" : "";
     const passes = [
-      button("Skip", skip, { key: `${alt}S` }),
-      button(other ? "Ignore the left" : "Ignore", ignore, { key: `${alt}I` }),
+      button("Skip", skip, { key: "Alt+S" }),
+      button(other ? "Ignore the first" : "Ignore", ignore, { key: "Alt+I" }),
     ];
-    passes[1].title = "An extra, or not a face: leave it out of the cast";
+    passes[1].title = "An extra, or not a person: leave it out of the cast";
     const title = h(
       "h1",
       { tabindex: -1 },
@@ -103,11 +125,12 @@ export function questionsView() {
     );
     const worth = h("p", { class: "quiet" }, `Settles about ${length(seconds)} of screen time`);
     const heading = h("header", {}, title, worth);
-    view.keys = { s: skip, i: ignore };
-    pick = other ? null : name;
+    view.keys = { "alt+s": skip, "alt+i": ignore };
+    view.field = undefined;
+    pick = other ? null : ({ id }) => answer({ kind: "confirm", tracks, person: id });
 
     if (other) {
-      const pair = [track.id, other.id];
+      const pair = [track, other];
       const choices = yesOrNo({ kind: "same", tracks: pair }, { kind: "different", tracks: pair });
       const sides = [track, other].map((one) => h("div", { class: "stack" }, strip(one), inFrame(one)));
       const top = h(
@@ -122,24 +145,22 @@ export function questionsView() {
     }
 
     const side = h("div", { class: "stack" }, heading, strip(track));
-    fill(card, h("div", { class: "panel question" }, inFrame(track), side));
+    const scene = h("div", { class: "stack" }, inFrame(track), shotsAround(question));
+    fill(card, h("div", { class: "panel question" }, scene, side));
+    const field = nameField(name);
+    view.field = field.input;
     if (person) {
       const choices = yesOrNo(
         { kind: "confirm", tracks, person: person.id },
         { kind: "reject", tracks, person: person.id },
       );
-      view.keys.o = async () => {
-        const text = await askName("Who is this?", { above: strip(track), except: person.id });
-        if (text) name(text);
-      };
-      side.append(h("div", { class: "row" }, ...choices, button("Someone else", view.keys.o, { key: "O" })));
-      side.append(h("div", { class: "row" }, ...passes));
+      field.input.placeholder = "Someone else: type their name";
+      side.append(h("div", { class: "row" }, ...choices, ...passes), field.element);
       if (alike.length > 0) side.append(forComparison(`${person.name} elsewhere`, alike));
       return title.focus({ preventScroll: true });
     }
 
-    const field = nameField(name);
-    const submit = () => (field.input.value.trim() ? name(field.input.value) : field.input.focus());
+    const submit = () => (field.value() ? name(field.value()) : field.input.focus());
     side.append(
       field.element,
       h("div", { class: "row" }, button("Name", submit, { key: "Enter", primary: true }), ...passes),
@@ -151,7 +172,7 @@ export function questionsView() {
 
   /** @param {boolean} more whether there are questions left */
   function conclude(more) {
-    const goOn = () => ((goingOn = true), refresh());
+    const goOn = () => ((goingOn = true), refresh(true));
     const check = h("a", { class: "button primary", href: "#people" }, "Check the people");
     const actions = [check, h("a", { class: "button", href: "#export" }, "Export")];
     const summary = `${percent(namedShare())} of the screen time is named.`;
@@ -165,12 +186,18 @@ export function questionsView() {
         : blank("No faces yet", "Add a film with castlist scan, and it will appear here.");
     fill(card, h("div", { class: "panel" }, message));
     view.keys = more ? { k: goOn } : {};
+    view.field = undefined;
     pick = null;
     check.focus({ preventScroll: true });
   }
 
-  function showCast() {
+  /** @param {boolean} own */
+  function showCast(own) {
     const seen = state.people.filter((person) => person.tracks > 0);
+    // A chip is an answer, so another writer must not move it from under the pointer.
+    const place = (/** @type {Person} */ { id }) => (order.includes(id) ? order.indexOf(id) : order.length);
+    if (!own) seen.sort((a, b) => place(a) - place(b));
+    order = seen.slice(0, CAST_SHOWN).map(({ id }) => id);
     const chips = seen.slice(0, CAST_SHOWN).map((person) => {
       const text = h(
         "span",
@@ -178,7 +205,7 @@ export function questionsView() {
         h("span", { class: "name" }, person.name),
         h("small", {}, length(person.seconds)),
       );
-      const onclick = () => pick?.(person.name);
+      const onclick = () => pick?.(person);
       const label = `This is ${person.name}`;
       return pick
         ? h("button", { class: "chip", onclick, title: label, "aria-label": label }, avatar(person), text)
@@ -197,19 +224,19 @@ export function questionsView() {
       );
   }
 
-  function refresh() {
+  /** @param {boolean} own */
+  function refresh(own) {
     const [question, next] = state.questions;
-    // An edit from elsewhere must not take the question away from under a half-typed name.
-    if (!waiting && card.querySelector("input")?.value) return showCast();
-    if (!question || !(question.worthwhile || goingOn)) {
-      shown = "";
-      conclude(Boolean(question));
-    } else if (identity(question) !== shown) {
-      shown = identity(question);
-      ask(question);
+    const wanted = question && (question.worthwhile || goingOn) ? identity(question) : "";
+    // The question stays until the user acts, so that their answer goes to the face that they saw.
+    if (own || shown === "") {
+      if (wanted === "") conclude(Boolean(question));
+      else if (wanted !== shown) ask(question);
+      shown = wanted;
     }
-    showCast();
+    showCast(own);
     if (next) preload(next);
+    return wanted !== shown;
   }
 
   return view;

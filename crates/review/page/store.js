@@ -1,6 +1,7 @@
 // The project as the server last described it. Nothing is shown as done before the server has saved it.
 
-import { get, post } from "./api.js";
+import { get, post, Refusal } from "./api.js";
+import { askToReplace } from "./dialog.js";
 import { button } from "./dom.js";
 import { length } from "./format.js";
 import { report, toast } from "./toast.js";
@@ -11,18 +12,27 @@ const POLL_MILLISECONDS = 1000;
 export let state = await get("state");
 let people = new Map(state.people.map((person) => [person.id, person]));
 
-/** Fires `change` after every edit, here or elsewhere, and `online` and `offline` at each poll. */
+/** Fires `change` after an edit here, `elsewhere` after any other, and `online` and `offline` at each poll. */
 export const events = new EventTarget();
 
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
-/** @param {State} next */
-function adopt(next) {
-  if (next.revision <= state.revision) return;
-  state = next;
-  people = new Map(state.people.map((person) => [person.id, person]));
-  events.dispatchEvent(new Event("change"));
+/** How many edits this page has sent. */
+export let editCount = 0;
+
+/** @param {State} next @param {"change" | "elsewhere"} event */
+function adopt(next, event) {
+  if (next.revision > state.revision) {
+    state = next;
+    people = new Map(state.people.map((person) => [person.id, person]));
+  } else if (event === "elsewhere") return;
+  events.dispatchEvent(new Event(event));
+}
+
+/** Shows the project as it is now, whatever a view was holding still. */
+export async function catchUp() {
+  adopt(await get("state"), "change");
 }
 
 /** @param {number | null} id */
@@ -41,30 +51,44 @@ export function filmWith(id) {
 }
 
 /**
- * Sends changes in the order they were made, and says what became of each.
+ * Sends a change, and says what became of it.
  * @param {string} path
- * @param {() => object | number | undefined} body asked for when its turn comes; nothing is sent without one
+ * @param {object | number} body
  * @returns {Promise<boolean>} whether it was saved
  */
+async function save(path, body) {
+  try {
+    /** @type {{ done: string | null, state: State }} */
+    const { done, state: next } = await post(path, body);
+    const gained = next.seconds.named - state.seconds.named;
+    const gain = gained >= 1 ? ` · ${length(gained)} more named` : "";
+    adopt(next, "change");
+    const [verb, label, back] =
+      path === "undo"
+        ? ["Undone", "Redo", next.redo]
+        : [path === "redo" ? "Redone" : "Saved", "Undo", next.undo];
+    const action = button(label, () => send(label.toLowerCase(), () => back?.id));
+    if (done === null) toast("Nothing to change");
+    else toast(`${verb}: ${done}${gain}`, { action });
+    return true;
+  } catch (error) {
+    const { unseen, gone, message } = error instanceof Refusal ? error : new Refusal("", 0);
+    if (!unseen) report(error);
+    else if (await askToReplace(message)) return save(path, { ...Object(body), replace: true });
+    if (unseen || gone) await catchUp().catch(report);
+    return false;
+  }
+}
+
+/**
+ * Sends changes in the order they were made.
+ * @param {string} path
+ * @param {() => object | number | undefined} body asked for when its turn comes; nothing is sent without one
+ */
 function send(path, body) {
-  const sent = queue.then(async () => {
+  const sent = queue.then(() => {
     const content = body();
-    if (content === undefined) return false;
-    try {
-      /** @type {{ done: string | null, state: State }} */
-      const { done, state: next } = await post(path, content);
-      const gained = next.seconds.named - state.seconds.named;
-      const gain = gained >= 1 ? ` · ${length(gained)} more named` : "";
-      adopt(next);
-      if (done === null) toast("Nothing to change");
-      else if (path === "undo") toast(`Undone: ${done}`, { action: button("Redo", redo) });
-      else
-        toast(`Saved: ${done}${gain}`, { action: button("Undo", () => send("undo", () => next.undo?.id)) });
-      return true;
-    } catch (error) {
-      report(error);
-      return false;
-    }
+    return content !== undefined && save(path, content);
   });
   queue = sent;
   return sent;
@@ -72,7 +96,10 @@ function send(path, body) {
 
 /** @param {Edit} change */
 export function edit(change) {
-  return send("edit", () => change);
+  editCount++;
+  const tracks = "tracks" in change ? change.tracks : [];
+  const seen = tracks.map(({ id, version, frame, time }) => ({ id, version, frame, time }));
+  return send("edit", () => ({ ...change, tracks: seen.map(({ id }) => id), seen }));
 }
 
 /** @param {File} file */
@@ -102,7 +129,7 @@ export function follow() {
     try {
       const revision = await get("revision");
       await queue;
-      if (revision > state.revision) adopt(await get("state"));
+      if (revision > state.revision) adopt(await get("state"), "elsewhere");
       events.dispatchEvent(new Event("online"));
     } catch {
       events.dispatchEvent(new Event("offline"));
@@ -116,13 +143,13 @@ export function follow() {
 /**
  * A loader that drops a reply when a later request has been made.
  * @template T
- * @param {(reply: T) => void} show
+ * @param {(reply: T, own: boolean) => boolean | void} show
  */
 export function latest(show) {
   let turn = 0;
-  return async (/** @type {string} */ path) => {
+  return async (/** @type {string} */ path, own = true) => {
     const mine = ++turn;
     const reply = await get(path);
-    if (mine === turn) show(reply);
+    return mine === turn && show(reply, own);
   };
 }

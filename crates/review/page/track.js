@@ -4,46 +4,25 @@ import { get } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { button, fill, h, set } from "./dom.js";
 import { clock, length, percent } from "./format.js";
+import { missingNotice } from "./missing.js";
 import {
   eyeAt,
   face,
   frameAddress,
+  frameLoader,
   place,
   rectAt,
   screen,
   stillAddress,
-  swapIn,
   whereIs,
 } from "./pictures.js";
 import { edit, filmWith, personWith } from "./store.js";
+import { toast } from "./toast.js";
 
 /** How a track came by its name. @param {Track} track */
 export function standing({ person, ignored, confirmed, confidence }) {
   if (person === null) return ignored ? "ignored" : "unnamed";
   return confirmed ? "confirmed" : `inferred, ${percent(confidence)} sure`;
-}
-
-/**
- * Shows frames of a film in a picture. While one loads, only the last of those asked for is kept.
- * @param {HTMLImageElement} picture
- * @param {(time: number) => string} address
- * @param {(time: number) => void} onshown
- */
-export function frameLoader(picture, address, onshown) {
-  /** @type {number | null} */
-  let wanted = null;
-  let busy = false;
-  return async (/** @type {number} */ time) => {
-    wanted = time;
-    if (busy) return;
-    busy = true;
-    while (wanted !== null) {
-      const next = wanted;
-      wanted = null;
-      if (await swapIn(picture, address(next))) onshown(next);
-    }
-    busy = false;
-  };
 }
 
 /** @param {number} id */
@@ -55,7 +34,12 @@ export async function openTrack(id) {
   const spot = place(h("div", { class: "spot" }), track.still.rect);
   const address = (/** @type {number} */ time) =>
     frameAddress(track.film, time, eyeAt(track.sightings, time));
-  const showFrame = frameLoader(picture, address, (time) => place(spot, rectAt(track.sightings, time)));
+  const showFrame = frameLoader(
+    picture,
+    address,
+    (time) => place(spot, rectAt(track.sightings, time)),
+    showStill,
+  );
   const frames = Math.max(1, Math.round((track.end - track.start) / frame));
   const slider = h("input", {
     type: "range",
@@ -65,7 +49,7 @@ export async function openTrack(id) {
     "aria-label": "Frame in the track",
   });
   const time = () => track.start + slider.valueAsNumber * frame;
-  const where = h("span");
+  const [where, notice] = [h("span"), h("div", { hidden: true })];
   const split = button("Split before this frame", async () => {
     dialog.close();
     await edit({ kind: "split_track", track: id, time: time() });
@@ -80,6 +64,18 @@ export async function openTrack(id) {
     showFrame(at);
   }
 
+  /** Without the film there is one picture, and no frame to split at. */
+  async function showStill() {
+    const missing = await missingNotice(track.film, () => (dialog.close(), openTrack(id)));
+    if (!missing) return toast("FFmpeg could not read that frame.", { failed: true });
+    set(fill(notice, missing), { hidden: false });
+    picture.src = stillAddress(id);
+    place(spot, track.still.rect);
+    slider.valueAsNumber = Math.round((track.still.time - track.start) / frame);
+    fill(where, whereIs(track.film, track.still.time));
+    for (const control of [slider, split, ...faces]) control.disabled = true;
+  }
+
   slider.addEventListener("input", () => goTo(time()));
   const inOrder = [...track.faces.entries()].sort(([, a], [, b]) => a - b);
   const faces = inOrder.map(([index, at]) =>
@@ -87,6 +83,7 @@ export async function openTrack(id) {
   );
   const dialog = openDialog(
     personWith(track.person)?.name ?? "Unnamed",
+    notice,
     screen(track.film, picture, spot),
     h("div", { class: "row" }, slider, where),
     h("div", { class: "faces small" }, ...faces),

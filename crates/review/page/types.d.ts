@@ -14,11 +14,22 @@ interface Sighting {
   eye: "left" | "right";
 }
 
-interface Track {
+/** A track as it was shown. An edit sends it back, so that it meets that face and replaces nothing unseen. */
+interface Shown {
   id: number;
+  /** Changes with each answer on the track. */
+  version: number;
+  /** The frame of its best face. */
+  frame: number;
+  /** The moment that the user chose in place of that frame. */
+  time?: number;
+}
+
+interface Track extends Shown {
   film: number;
   start: number;
   end: number;
+  faceless: boolean;
   person: number | null;
   ignored: boolean;
   confirmed: boolean;
@@ -26,14 +37,20 @@ interface Track {
   confidence: number;
 }
 
-/** A track with the times of its pictured faces, best first, and its box in its still. */
+/** A track with the times of its pictured faces, best first, and its head and body in its still. */
 interface Setting extends Track {
   faces: number[];
   still: Sighting;
+  whole: Rect;
 }
 
 interface Path extends Track {
+  /** Of the face where it is seen, and else of the head. */
   sightings: Sighting[];
+  body: Sighting[];
+  faceSpans: [start: number, end: number][];
+  /** The people that it was said not to be. */
+  rejected: number[];
 }
 
 interface Person {
@@ -48,9 +65,8 @@ interface Person {
   cover: number | null;
 }
 
-/** Unnamed tracks that look like one person. Any of its tracks identifies it. */
-interface Group {
-  cover: number;
+/** Unnamed tracks that look like one person. The track on its card stands for it. */
+interface Group extends Shown {
   seconds: number;
 }
 
@@ -71,6 +87,8 @@ interface Question {
   person: number | null;
   /** Tracks to compare with: the rest of the group, or the person asked about. */
   alike: number[];
+  /** The shots on either side of someone without a face. */
+  neighbours: { title: string; time: number; track: Setting | null }[];
   seconds: number;
   worthwhile: boolean;
 }
@@ -122,25 +140,42 @@ interface Format {
   needsPerson: boolean;
 }
 
+type Retyped = { was: string; now: string };
+
 type Edit =
-  | { kind: "name"; tracks: number[]; name: string }
-  | { kind: "confirm" | "reject"; tracks: number[]; person: number }
-  | { kind: "ignore" | "restore" | "clear" | "same" | "different"; tracks: number[] }
-  | { kind: "skip"; track: number }
+  | { kind: "name"; tracks: Shown[]; name: string }
+  | { kind: "confirm" | "reject" | "unreject"; tracks: Shown[]; person: number }
+  | {
+      kind: "ignore" | "ignore_groups" | "restore" | "clear" | "same" | "different" | "skip";
+      tracks: Shown[];
+    }
   | { kind: "split_track"; track: number; time: number }
-  | { kind: "split_group"; tracks: number[]; rest: number[] }
-  | { kind: "ignore_groups"; groups: number[] }
+  | { kind: "split_group"; tracks: Shown[]; rest: number[] }
   | { kind: "dismiss"; answers: number[] }
-  | { kind: "merge"; into: number; people: number[]; groups: number[] }
-  | { kind: "describe"; person: number; name?: string; note?: string; identifier?: string }
+  | { kind: "merge"; into: number; people: number[]; tracks: Shown[] }
+  | {
+      kind: "describe";
+      person: number;
+      name?: Retyped;
+      note?: Retyped;
+      identifier?: Retyped;
+      heir?: { person: number; keep_both: boolean };
+    }
   | { kind: "remove"; person: number }
   | { kind: "draw"; film: number; time: number; rect: Rect; name: string };
 
 /** One of the page's screens. */
 interface View {
   element: HTMLElement;
-  /** Shows the project as it is now. */
-  refresh(): void | Promise<void>;
-  /** What each key does, by `KeyboardEvent.key` in lower case. With Alt, a letter works in a field too. */
+  /**
+   * Shows the project as it is now. A change that is not the user's `own` moves nothing that they are
+   * working on; the view then returns true, and shows it at their next act.
+   */
+  refresh(own: boolean): boolean | void | Promise<boolean | void>;
+  /** What each key does, by `KeyboardEvent.key` in lower case. Those with `alt+` work in a field too. */
   keys?: Record<string, () => unknown>;
+  /** The keys that act again while they are held. */
+  repeating?: string[];
+  /** Takes the letters that are typed outside a field. While it is empty, the arrows are the view's. */
+  field?: HTMLInputElement;
 }

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{Query, State};
-use castlist_project::{Edit, FilmId, Listed, PersonId, Project, Step, TrackId, Who};
+use axum::extract::{Path, Query, State};
+use castlist_project::{Edit, Error, FilmId, Listed, PersonId, Project, Seen, Step, TrackId, Who};
 use castlist_vision::Rect;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::overview::overview;
-use crate::server::Unused;
 use crate::session::Session;
 
 /// A group is given as any one of its tracks.
@@ -28,6 +27,10 @@ pub enum Change {
         person: PersonId,
     },
     Reject {
+        tracks: Vec<TrackId>,
+        person: PersonId,
+    },
+    Unreject {
         tracks: Vec<TrackId>,
         person: PersonId,
     },
@@ -47,7 +50,7 @@ pub enum Change {
         tracks: [TrackId; 2],
     },
     Skip {
-        track: TrackId,
+        tracks: [TrackId; 1],
     },
     SplitTrack {
         track: TrackId,
@@ -58,19 +61,21 @@ pub enum Change {
         rest: Vec<TrackId>,
     },
     IgnoreGroups {
-        groups: Vec<TrackId>,
+        tracks: Vec<TrackId>,
     },
     Merge {
         into: PersonId,
         people: Vec<PersonId>,
-        groups: Vec<TrackId>,
+        tracks: Vec<TrackId>,
     },
     /// Only what the user changed, so that another tab's edit of the rest stands.
     Describe {
         person: PersonId,
-        name: Option<String>,
-        note: Option<String>,
-        identifier: Option<String>,
+        name: Option<Retyped>,
+        note: Option<Retyped>,
+        identifier: Option<Retyped>,
+        /// Who takes the person's faces, in place of a new name.
+        heir: Option<Heir>,
     },
     Remove {
         person: PersonId,
@@ -86,68 +91,115 @@ pub enum Change {
     },
 }
 
-impl Change {
+#[derive(Deserialize)]
+pub struct Retyped {
+    was: String,
+    now: String,
+}
+
+#[derive(Deserialize)]
+pub struct Heir {
+    person: PersonId,
+    keep_both: bool,
+}
+
+/// A track as the page showed it: at `time` if the user chose a moment, and else at `frame`.
+#[derive(Deserialize)]
+struct Shown {
+    id: TrackId,
+    version: i64,
+    frame: u32,
+    time: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub struct Request {
+    #[serde(flatten)]
+    change: Change,
+    #[serde(default)]
+    seen: Vec<Shown>,
+    /// The user has been told what was changed elsewhere, and replaces it.
+    #[serde(default)]
+    replace: bool,
+}
+
+fn frame_at(project: &Project, track: TrackId, time: f64) -> Result<u32> {
+    Ok(project.frames(project.tracks()[project.index_of(track)?].film)?.frame_at(time))
+}
+
+impl Request {
     fn apply(self, project: &mut Project) -> Result<Option<Step>> {
         let name_of = |person| project.person(person).map(|person| person.name.clone());
-        let edit = match self {
-            Self::Name { tracks, name } => Edit::Name { tracks, name },
-            Self::Confirm { tracks, person } => Edit::Name { tracks, name: name_of(person)? },
-            Self::Reject { tracks, person } => Edit::Reject { tracks, person },
-            Self::Ignore { tracks } => Edit::Ignore { tracks },
-            Self::Restore { tracks } => Edit::Unignore { tracks },
-            Self::Clear { tracks } => Edit::Clear { tracks },
-            Self::Same { tracks } => Edit::Same { tracks },
-            Self::Different { tracks: [first, second] } => Edit::Different { first, second },
-            Self::Skip { track } => Edit::Skip { track },
-            Self::SplitTrack { track, time } => {
-                let film = project.tracks()[project.index_of(track)?].film;
-                Edit::SplitTrack { track, frame: project.frames(film)?.frame_at(time) }
+        let edits = match self.change {
+            Change::Name { tracks, name } => vec![Edit::Name { tracks, name }],
+            Change::Confirm { tracks, person } => vec![Edit::Name { tracks, name: name_of(person)? }],
+            Change::Reject { tracks, person } => vec![Edit::Reject { tracks, person }],
+            Change::Unreject { tracks, person } => vec![Edit::Unreject { tracks, person }],
+            Change::Ignore { tracks } => vec![Edit::Ignore { tracks }],
+            Change::Restore { tracks } => vec![Edit::Unignore { tracks }],
+            Change::Clear { tracks } => vec![Edit::Clear { tracks }],
+            Change::Same { tracks } => vec![Edit::Same { tracks }],
+            Change::Different { tracks: [first, second] } => vec![Edit::Different { first, second }],
+            Change::Skip { tracks: [track] } => vec![Edit::Skip { track }],
+            Change::SplitTrack { track, time } => {
+                vec![Edit::SplitTrack { track, frame: frame_at(project, track, time)? }]
             }
-            Self::SplitGroup { tracks, rest } => Edit::SplitGroup { tracks, rest },
-            Self::IgnoreGroups { groups } => Edit::Ignore { tracks: members(project, &groups)? },
-            Self::Remove { person } => Edit::RemovePerson { person },
-            Self::Dismiss { answers } => Edit::Dismiss { answers },
-            Self::Draw { film, time, rect, name } => {
+            Change::SplitGroup { tracks, rest } => vec![Edit::SplitGroup { tracks, rest }],
+            Change::IgnoreGroups { tracks } => vec![Edit::Ignore { tracks: members(project, &tracks)? }],
+            Change::Remove { person } => vec![Edit::RemovePerson { person }],
+            Change::Dismiss { answers } => vec![Edit::Dismiss { answers }],
+            Change::Draw { film, time, rect, name } => {
                 return Ok(project.draw(film, time, rect, Some(&name))?);
             }
-            Self::Merge { into, people, groups } => {
-                let mut edits = Vec::from_iter(people.into_iter().map(|from| Edit::Merge { from, into }));
-                if !groups.is_empty() {
-                    edits.push(Edit::Name { tracks: groups, name: name_of(into)? });
-                }
-                return Ok(project.apply_all(&edits)?);
+            Change::Merge { into, people, tracks } => {
+                let groups = Edit::Name { tracks, name: name_of(into)? };
+                [groups]
+                    .into_iter()
+                    .chain(people.into_iter().map(|from| Edit::Merge { from, into }))
+                    .collect()
             }
-            Self::Describe { person, name, note, identifier } => {
+            Change::Describe { person, name, note, identifier, heir } => {
                 let known = project.person(person)?;
-                let rename = name.map(|name| Edit::Rename { person, name });
-                let describe = (note.is_some() || identifier.is_some()).then(|| Edit::Describe {
-                    person,
-                    note: note.unwrap_or_else(|| known.note.clone()),
-                    identifier: identifier.unwrap_or_else(|| known.identifier.clone()),
+                let typed = |what, stored: &str, field: Option<Retyped>| match field {
+                    Some(field) if !self.replace && field.was != stored && field.now != stored => {
+                        Err(Error::Contradiction(format!("the {what} has since been changed to “{stored}”")))
+                    }
+                    _ => Ok(field.map(|field| field.now)),
+                };
+                let rename = typed("name", &known.name, name)?.map(|name| Edit::Rename { person, name });
+                let note = typed("note", &known.note, note)?;
+                let describe = known.described(note, typed("identifier", &known.identifier, identifier)?);
+                let hand_over = heir.map(|heir| match heir.keep_both {
+                    true => Edit::MoveFaces { from: person, into: heir.person },
+                    false => Edit::Merge { from: person, into: heir.person },
                 });
-                return Ok(project.apply_all(&Vec::from_iter(rename.into_iter().chain(describe)))?);
+                rename.into_iter().chain([describe]).chain(hand_over).collect()
             }
         };
-        Ok(project.apply(&edit)?)
+        let seen = self.seen.into_iter().map(|Shown { id, version, frame, time }| {
+            let frame = time.map_or(Ok(frame), |time| frame_at(project, id, time))?;
+            Ok(Seen { track: id, frame, version: (!self.replace).then_some(version) })
+        });
+        let seen = seen.collect::<Result<Vec<_>>>()?;
+        Ok(project.apply_seen(&edits, &seen)?)
     }
 }
 
-/// Each track with the rest of its unnamed group. A track that has been named meanwhile is left alone.
+/// Each track with the rest of its unnamed group. One that has been named meanwhile stands for itself alone.
 fn members(project: &Project, groups: &[TrackId]) -> Result<Vec<TrackId>> {
     let names = project.names()?;
     let mut members = Vec::new();
     for &id in groups {
         let who = names.verdicts[project.index_of(id)?].who;
-        match (who, names.role(who)) {
-            (Who::Person(_), _) => {}
-            (_, Some(group)) => members.extend(group.tracks.iter().map(|&track| project.tracks()[track].id)),
-            (_, None) => members.push(id),
+        match names.role(who).filter(|_| matches!(who, Who::Group(_))) {
+            Some(group) => members.extend(group.tracks.iter().map(|&track| project.tracks()[track].id)),
+            None => members.push(id),
         }
     }
     Ok(members)
 }
 
-async fn reply(
+pub async fn reply(
     session: Session,
     change: impl FnOnce(&mut Project) -> Result<Option<Step>> + Send + 'static,
 ) -> Result<Json<Value>> {
@@ -159,8 +211,8 @@ async fn reply(
         .await
 }
 
-pub async fn edit(State(session): State<Session>, Json(change): Json<Change>) -> Result<Json<Value>> {
-    reply(session, |project| change.apply(project)).await
+pub async fn edit(State(session): State<Session>, Json(request): Json<Request>) -> Result<Json<Value>> {
+    reply(session, |project| request.apply(project)).await
 }
 
 #[derive(Deserialize)]
@@ -184,6 +236,15 @@ pub async fn undo(State(session): State<Session>, Json(step): Json<i64>) -> Resu
     reply(session, move |project| Ok(project.undo_only(step)?)).await
 }
 
-pub async fn redo(State(session): State<Session>, _: Unused) -> Result<Json<Value>> {
-    reply(session, |project| Ok(project.redo()?)).await
+pub async fn redo(State(session): State<Session>, Json(step): Json<i64>) -> Result<Json<Value>> {
+    reply(session, move |project| Ok(project.redo_only(step)?)).await
+}
+
+/// Points a film to where its file is now.
+pub async fn relocate(
+    State(session): State<Session>,
+    Path(film): Path<FilmId>,
+    Json(path): Json<PathBuf>,
+) -> Result<Json<()>> {
+    session.with(move |project| Ok(Json(project.relocate_film(film, &path)?))).await
 }

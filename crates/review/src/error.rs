@@ -29,9 +29,11 @@ pub enum Error {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        use castlist_project::Error::{Damaged, NotFound, Storage};
+        use castlist_project::Error::{Contradiction, Damaged, NotFound, Storage};
         let status = match self {
             Self::Project(NotFound(_)) => StatusCode::NOT_FOUND,
+            // The page lets the user choose between the two.
+            Self::Project(Contradiction(_)) => StatusCode::CONFLICT,
             Self::Project(Storage(_) | Damaged(_)) | Self::Io(_) | Self::Task(_) => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::{self, Seek};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -13,27 +13,27 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use castlist_export::{Format, Options, export_with_progress, file_name};
+use castlist_export::{Exported, Format, Options, export_with_progress, file_name};
 use castlist_project::{Bridging, FilmId, PersonId, Project};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use walkdir::WalkDir;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use crate::error::{Error, Result};
-use crate::server::Unused;
-use crate::session::Session;
+use crate::session::{Session, Unused};
 use crate::video::body;
 
 /// How long a request for the result waits before it reports progress instead.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-#[derive(Default)]
 struct Finished {
-    /// Open, and already gone from their folder, so that none is left behind.
-    files: Vec<(String, File)>,
-    /// A browser cannot download a folder, so it is saved beside the project.
-    folder: Option<PathBuf>,
+    name: String,
+    /// Open, and already gone from its folder, so that nothing is left behind.
+    file: File,
     warnings: Vec<String>,
 }
 
@@ -65,10 +65,12 @@ impl<T> Shelf<T> {
     }
 
     fn take(&self, number: u64) -> Result<T> {
-        self.items()
-            .remove(&number)
-            .ok_or_else(|| Error::Refused("that export is over: start it again".into()))
+        self.items().remove(&number).ok_or_else(over)
     }
+}
+
+fn over() -> Error {
+    Error::Refused("that export is over: start it again".into())
 }
 
 type Jobs = Extension<Arc<Shelf<Job>>>;
@@ -138,39 +140,50 @@ fn write(
     progress: &watch::Sender<f64>,
 ) -> Result<Finished> {
     let report = &mut |share| progress.send(share).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let beside = std::path::absolute(project.path())?;
-    if format.extension().is_none() {
-        let name = file_name(project, format, options)?;
-        let mut folder = beside.with_file_name(&name);
-        for number in 2.. {
-            if !folder.exists() {
-                break;
-            }
-            folder.set_file_name(format!("{name}-{number}"));
-        }
-        let warnings = export_with_progress(project, format, options, &folder, report)?.warnings;
-        return Ok(Finished { folder: Some(folder), warnings, files: Vec::new() });
-    }
     let scratch = tempfile::tempdir()?;
-    let exported = export_with_progress(project, format, options, scratch.path(), report)?;
-    let mut finished = Finished { warnings: exported.warnings, ..Finished::default() };
-    for path in exported.paths {
-        finished.files.push((path.file_name().unwrap_or_default().display().to_string(), File::open(&path)?));
-    }
-    Ok(finished)
+    let output = match format.extension() {
+        Some(_) => scratch.path().to_owned(),
+        None => scratch.path().join(file_name(project, format, options)?),
+    };
+    let Exported { paths, warnings } = export_with_progress(project, format, options, &output, report)?;
+    let (name, file) = match &paths[..] {
+        [only] if only.is_file() => {
+            (only.file_name().unwrap_or_default().display().to_string(), File::open(only)?)
+        }
+        // Browsers block a run of downloads, and cannot download a folder.
+        _ => {
+            let stem = project.path().file_stem().unwrap_or_default().display();
+            (format!("{stem}.{format}.zip"), archive(scratch.path())?)
+        }
+    };
+    Ok(Finished { name, file, warnings })
 }
 
+/// A zip file of all that is below `folder`.
+fn archive(folder: &std::path::Path) -> io::Result<File> {
+    let mut zip = ZipWriter::new(tempfile::tempfile()?);
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            let options = SimpleFileOptions::default().large_file(entry.metadata()?.len() >= u32::MAX.into());
+            zip.start_file_from_path(entry.path().strip_prefix(folder).map_err(io::Error::other)?, options)?;
+            io::copy(&mut File::open(entry.path())?, &mut zip)?;
+        }
+    }
+    let mut file = zip.finish()?;
+    file.rewind()?;
+    Ok(file)
+}
+
+/// The job stays on its shelf meanwhile, so that it outlasts a page that is reloaded.
 async fn wait(jobs: Jobs, files: Files, Path(number): Path<u64>, _: Unused) -> Result<Json<Value>> {
-    let mut job = jobs.take(number)?;
-    let Ok(finished) = tokio::time::timeout(PATIENCE, &mut job.task).await else {
-        let share = *job.share.borrow();
-        jobs.items().insert(number, job);
-        return Ok(Json(json!({ "share": share })));
-    };
-    let Finished { files: written, folder, warnings } = finished??;
-    let written = written.into_iter().map(|(name, file)| json!({ "name": name, "number": files.put(file) }));
-    let folder = folder.map(|folder| folder.display().to_string());
-    Ok(Json(json!({ "files": Vec::from_iter(written), "folder": folder, "warnings": warnings })))
+    let mut share = jobs.items().get(&number).ok_or_else(over)?.share.clone();
+    let ended = async { while share.changed().await.is_ok() {} };
+    if tokio::time::timeout(PATIENCE, ended).await.is_err() {
+        return Ok(Json(json!({ "share": *share.borrow() })));
+    }
+    let Finished { name, file, warnings } = jobs.take(number)?.task.await??;
+    Ok(Json(json!({ "name": name, "file": files.put(file), "warnings": warnings })))
 }
 
 async fn stop(jobs: Jobs, Path(number): Path<u64>, _: Unused) -> Result<Json<()>> {

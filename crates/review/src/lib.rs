@@ -11,11 +11,14 @@ mod guard;
 mod lists;
 mod overview;
 mod page;
+mod picture_page;
 mod pictures;
+mod questions;
 mod server;
 mod session;
 mod shapes;
 mod video;
 
 pub use error::Error;
+pub use picture_page::picture_page;
 pub use server::Server;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::session::Session;
-use crate::shapes::{Setting, Sighting, Summary, WithPath};
+use crate::shapes::{Setting, Shown, Summary, WithPath};
 use crate::video::Source;
 
 #[derive(Deserialize)]
@@ -28,7 +28,8 @@ pub async fn person_named(
 
 #[derive(Serialize)]
 struct Group {
-    cover: TrackId,
+    #[serde(flatten)]
+    cover: Shown,
     seconds: f64,
 }
 
@@ -44,8 +45,8 @@ pub async fn groups(State(session): State<Session>) -> Result<Json<Groups>> {
         .with(|project| {
             let names = project.names()?;
             let unnamed = names.cast.iter().filter(|role| role.who.person().is_none());
-            let groups = unnamed
-                .map(|role| Group { cover: project.tracks()[role.portrait].id, seconds: role.seconds });
+            let groups =
+                unnamed.map(|role| Group { cover: Shown::of(project, role.portrait), seconds: role.seconds });
             let count = |who| names.verdicts.iter().filter(|verdict| verdict.who == who).count();
             Ok(Json(Groups {
                 groups: groups.collect(),
@@ -69,7 +70,7 @@ pub enum Owner {
 #[derive(Default, Serialize)]
 pub struct Tracks {
     tracks: Vec<Summary>,
-    /// Who a group has turned out to be.
+    /// Who the person or group is now.
     person: Option<PersonId>,
 }
 
@@ -99,7 +100,7 @@ pub async fn tracks(
             };
             own.sort_by(|&a, &b| order(a).partial_cmp(&order(b)).unwrap_or(a.cmp(&b)));
             let tracks = own.into_iter().map(|track| Summary::of(project, track)).collect::<Result<_>>()?;
-            Ok(Tracks { tracks, person: who.person() })
+            Ok(Tracks { tracks, person: who.person().and_then(|id| project.successor(id)) })
         })
         .await
         .map(Json)
@@ -109,13 +110,7 @@ pub async fn track(
     State(session): State<Session>,
     Path(id): Path<TrackId>,
 ) -> Result<Json<WithPath<Setting>>> {
-    session
-        .with(move |project| {
-            let index = project.index_of(id)?;
-            let sightings = Sighting::all(project, &project.tracks()[index])?;
-            Ok(Json(WithPath { track: Setting::of(project, index)?, sightings }))
-        })
-        .await
+    session.with(move |project| WithPath::of(project, project.index_of(id)?, Setting::of)).await.map(Json)
 }
 
 #[derive(Serialize)]
@@ -153,7 +148,7 @@ pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Res
             }
             lanes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.person.cmp(&b.person)));
             lanes.sort_by_key(|lane| lane.person.is_none());
-            Ok(Json(Timeline { source: Source::of(&project.film(id)?.film), lanes }))
+            Ok(Json(Timeline { source: Source::of(project, project.film(id)?.id), lanes }))
         })
         .await
 }
@@ -172,11 +167,8 @@ pub async fn paths(
     session
         .with(move |project| {
             let frames = project.frames(id)?;
-            let paths = project.tracks_during(id, frames.frame_at(from), frames.frame_at(to)).map(|index| {
-                let sightings = Sighting::all(project, &project.tracks()[index])?;
-                Ok(WithPath { track: Summary::of(project, index)?, sightings })
-            });
-            paths.collect::<Result<_>>().map(Json)
+            let tracks = project.tracks_during(id, frames.frame_at(from), frames.frame_at(to));
+            tracks.map(|index| WithPath::of(project, index, Summary::of)).collect::<Result<_>>().map(Json)
         })
         .await
 }

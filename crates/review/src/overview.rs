@@ -2,15 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
-use castlist_project::{Ask, Project, Question, Step, Who};
+use castlist_project::{Project, Step, Who};
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::questions::question;
 use crate::session::Session;
-use crate::shapes::{Setting, is_doubtful};
-
-/// How many other tracks a question shows for comparison.
-const ALIKE: usize = 7;
+use crate::shapes::is_doubtful;
 
 pub async fn state(State(session): State<Session>) -> Result<Json<Value>> {
     session.with(|project| overview(project)).await.map(Json)
@@ -67,27 +65,4 @@ fn people(project: &Project) -> Result<Vec<Value>> {
         })
     });
     Ok(cards.collect())
-}
-
-fn question(project: &Project, question: Question) -> Result<Value> {
-    let (names, tracks) = (project.names()?, project.tracks());
-    let (kind, person, other) = match question.ask {
-        Ask::Who => ("who", None, None),
-        Ask::Is(person) => ("is", Some(person), None),
-        Ask::SameAs(other) => ("same", None, Some(Setting::of(project, other)?)),
-    };
-    let company = names.role(person.map_or(names.verdicts[question.track].who, Who::Person));
-    let mut alike = company.map(|role| role.tracks.clone()).unwrap_or_default();
-    alike.retain(|&track| track != question.track && !tracks[track].faces.is_empty());
-    let merit = |track: usize| tracks[track].quality() * names.verdicts[track].fit;
-    alike.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
-    Ok(json!({
-        "kind": kind,
-        "track": Setting::of(project, question.track)?,
-        "other": other,
-        "person": person,
-        "alike": Vec::from_iter(alike.iter().take(ALIKE).map(|&track| tracks[track].id)),
-        "seconds": question.seconds,
-        "worthwhile": question.worthwhile,
-    }))
 }

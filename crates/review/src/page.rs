@@ -9,9 +9,10 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "api.js" "base.css" "boxes.js" "conflicts.js" "dialog.js" "dom.js" "export.js" "film.js" "format.js"
-    "grid.js" "icon.svg" "keys.js" "main.js" "name-field.js" "people.js" "person.js" "pictures.js"
-    "player.js" "questions.js" "store.js" "stream.js" "timeline.js" "toast.js" "track.js" "views.css"
+    "api.js" "base.css" "boxes.js" "conflicts.js" "describe.js" "dialog.js" "dom.js" "downloads.js" "export.js"
+    "film.css" "film.js" "format.js" "grid.js" "icon.svg" "keys.js" "main.js" "missing.js" "name-field.js"
+    "overlays.css" "people.js" "person.js" "pictures.js" "player.js" "questions.js" "store.js" "stream.js"
+    "timeline.js" "toast.js" "track.js" "views.css"
 };
 
 pub async fn index() -> Html<&'static str> {

@@ -4,7 +4,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use castlist_project::{FilmId, TrackId};
+use castlist_project::{FilmId, Project, TrackId};
 use castlist_vision::{Eye, Film, Rect};
 use serde::Deserialize;
 
@@ -24,46 +24,82 @@ fn no_picture() -> Response {
     svg(include_str!("../page/no-picture.svg").into())
 }
 
+enum Picture {
+    Still(Vec<u8>),
+    Frame(Box<Film>, f64, Eye),
+}
+
 /// A whole frame with a track in it.
-struct Scene {
-    jpeg: Vec<u8>,
-    rect: Rect,
+pub struct Scene {
+    picture: Picture,
     /// Width over height.
-    shape: f32,
+    pub shape: f32,
+    pub head: Rect,
+    pub person: Rect,
 }
 
 impl Scene {
     /// The film's frame at `time`. Without a time it is the still kept in the project, if the track has one.
-    async fn of(session: &Session, id: TrackId, time: Option<f64>) -> Result<Self> {
-        let (still, film, time, rect, eye) = session
-            .with(move |project| {
-                let track = &project.tracks()[project.index_of(id)?];
-                let frames = project.frames(track.film)?;
-                let still = if time.is_none() { project.still(track)? } else { None };
-                let usual = still.as_ref().map_or(track.best_frame(), |still| still.frame);
-                let frame = time.map_or(usual, |time| frames.frame_at(time));
-                let film = project.film(track.film)?.film.clone();
-                Ok((still, film, frames.time(frame), track.rect_at(frame), track.eye_at(frame)))
-            })
-            .await?;
-        let shape = film.width as f32 / film.height as f32;
-        let jpeg = match still {
-            Some(still) => still.jpeg,
-            None => decode(film, time, eye).await?,
+    pub fn of(project: &Project, index: usize, time: Option<f64>) -> Result<Self> {
+        let track = &project.tracks()[index];
+        let frames = project.frames(track.film)?;
+        let still = if time.is_none() { project.still(track)? } else { None };
+        let usual = still.as_ref().map_or(track.best_frame(), |still| still.frame);
+        let frame = time.map_or(usual, |time| frames.frame_at(time));
+        let film = &project.film(track.film)?.film;
+        let picture = match still {
+            Some(still) => Picture::Still(still.jpeg),
+            None => Picture::Frame(
+                project.check_film(track.film)?.clone().into(),
+                frames.time(frame),
+                track.eye_at(frame),
+            ),
         };
-        Ok(Self { jpeg, rect, shape })
+        Ok(Self {
+            picture,
+            shape: film.width as f32 / film.height as f32,
+            head: track.rect_at(frame),
+            person: track.person_rect_at(frame),
+        })
     }
 
-    /// A square round the face. The browser does the cropping.
-    fn close_up(&self) -> String {
-        let (Self { rect, shape, .. }, data) = (self, BASE64_STANDARD.encode(&self.jpeg));
-        let side = 1.4 * rect.height.max(rect.width * shape);
-        let (x, y) = (rect.centre().0 * shape - side / 2.0, rect.centre().1 - side / 2.0);
-        format!(
-            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='{x} {y} {side} {side}'>\
-             <image width='{shape}' height='1' href='data:image/jpeg;base64,{data}'/></svg>"
-        )
+    fn jpeg(&self) -> Result<Vec<u8>> {
+        Ok(match &self.picture {
+            Picture::Still(jpeg) => jpeg.clone(),
+            Picture::Frame(film, time, eye) => film.frame_jpeg(*time, *eye, MAX_WIDTH)?,
+        })
     }
+
+    /// The frame as an SVG element that is 1 high.
+    pub fn image(&self) -> Result<String> {
+        let (shape, data) = (self.shape, BASE64_STANDARD.encode(self.jpeg()?));
+        Ok(format!("<image width='{shape}' height='1' href='data:image/jpeg;base64,{data}'/>"))
+    }
+
+    /// A square round `rect`, `margin` times its size. The browser does the cropping.
+    fn crop(&self, rect: Rect, margin: f32) -> Result<Response> {
+        let side = margin * rect.height.max(rect.width * self.shape);
+        let (x, y) = (rect.centre().0 * self.shape - side / 2.0, rect.centre().1 - side / 2.0);
+        let image = self.image()?;
+        Ok(svg(format!(
+            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='{x} {y} {side} {side}'>{image}</svg>"
+        )))
+    }
+
+    fn close_up(&self) -> Result<Response> {
+        self.crop(self.head, 1.4)
+    }
+}
+
+/// Decodes without holding the project.
+async fn picture(
+    session: &Session,
+    id: TrackId,
+    time: Option<f64>,
+    draw: fn(&Scene) -> Result<Response>,
+) -> Result<Response> {
+    let scene = session.with(move |project| Scene::of(project, project.index_of(id)?, time)).await?;
+    tokio::task::spawn_blocking(move || draw(&scene)).await?
 }
 
 /// A piece that was split off may have no thumbnail of its own.
@@ -75,9 +111,7 @@ pub async fn face(
         session.with(move |project| Ok(project.thumbnail(&project.tracks()[project.index_of(id)?], face)?));
     Ok(match thumbnail.await? {
         Some(bytes) => jpeg(bytes),
-        None => {
-            Scene::of(&session, id, None).await.map_or_else(|_| no_picture(), |scene| svg(scene.close_up()))
-        }
+        None => picture(&session, id, None, Scene::close_up).await.unwrap_or_else(|_| no_picture()),
     })
 }
 
@@ -85,15 +119,16 @@ pub async fn close_up(
     State(session): State<Session>,
     Path((id, time)): Path<(TrackId, f64)>,
 ) -> Result<Response> {
-    Ok(svg(Scene::of(&session, id, Some(time)).await?.close_up()))
+    picture(&session, id, Some(time), Scene::close_up).await
+}
+
+pub async fn whole_person(State(session): State<Session>, Path(id): Path<TrackId>) -> Response {
+    let draw = |scene: &Scene| scene.crop(scene.person.clipped(), 1.0);
+    picture(&session, id, None, draw).await.unwrap_or_else(|_| no_picture())
 }
 
 pub async fn still(State(session): State<Session>, Path(id): Path<TrackId>) -> Response {
-    Scene::of(&session, id, None).await.map_or_else(|_| no_picture(), |scene| jpeg(scene.jpeg))
-}
-
-async fn decode(film: Film, time: f64, eye: Eye) -> Result<Vec<u8>> {
-    Ok(tokio::task::spawn_blocking(move || film.frame_jpeg(time, eye, MAX_WIDTH)).await??)
+    picture(&session, id, None, |scene| scene.jpeg().map(jpeg)).await.unwrap_or_else(|_| no_picture())
 }
 
 #[derive(Deserialize)]
@@ -110,8 +145,8 @@ pub async fn frame(
     let (film, time) = session
         .with(move |project| {
             let frames = project.frames(id)?;
-            Ok((project.film(id)?.film.clone(), frames.time(frames.frame_at(at.time))))
+            Ok((project.check_film(id)?.clone(), frames.time(frames.frame_at(at.time))))
         })
         .await?;
-    decode(film, time, at.eye).await.map(jpeg)
+    Ok(jpeg(tokio::task::spawn_blocking(move || film.frame_jpeg(time, at.eye, MAX_WIDTH)).await??))
 }

@@ -18,9 +18,6 @@ use crate::{changes, conflicts, exports, lists, overview, page, pictures, video}
 /// Enough to select every track of a million-track archive.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 
-/// A body that says nothing. Left unread, it can close the connection under the next request.
-pub(crate) type Unused = axum::body::Bytes;
-
 /// A server that has its port and token, and is ready to run.
 pub struct Server {
     listener: TcpListener,
@@ -72,6 +69,7 @@ fn routes(session: Session, token: Token) -> Router {
         .route("/api/tracks/{kind}/{id}", get(lists::tracks))
         .route("/api/track/{id}", get(lists::track))
         .route("/api/film/{id}", get(lists::film))
+        .route("/api/film/{id}/file", get(video::locate).post(changes::relocate))
         .route("/api/film/{id}/paths", get(lists::paths))
         .route("/api/conflicts", get(conflicts::list))
         .route("/api/edit", post(changes::edit))
@@ -80,6 +78,7 @@ fn routes(session: Session, token: Token) -> Router {
         .route("/api/redo", post(changes::redo))
         .route("/face/{track}/{face}", get(pictures::face))
         .route("/close-up/{track}/{time}", get(pictures::close_up))
+        .route("/whole/{track}", get(pictures::whole_person))
         .route("/still/{track}", get(pictures::still))
         .route("/film/{id}/frame", get(pictures::frame))
         .route("/film/{id}/file", get(video::file))

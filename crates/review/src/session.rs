@@ -6,6 +6,9 @@ use castlist_project::Project;
 
 use crate::error::Result;
 
+/// A body that says nothing. Left unread, it can close the connection under the next request.
+pub type Unused = axum::body::Bytes;
+
 #[derive(Clone)]
 pub struct Session(Arc<Mutex<Project>>);
 

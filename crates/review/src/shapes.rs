@@ -1,6 +1,6 @@
 //! Tracks as the page receives them. `page/types.d.ts` describes the same shapes.
 
-use castlist_project::{FilmId, PersonId, Project, Track, TrackId, Verdict, Who};
+use castlist_project::{Claim, FilmId, PersonId, Project, Track, TrackId, Verdict, Who};
 use castlist_vision::{Eye, Rect};
 use serde::Serialize;
 
@@ -13,12 +13,29 @@ pub fn is_doubtful(verdict: &Verdict) -> bool {
     verdict.who.person().is_some() && !verdict.confirmed && verdict.confidence < SURE
 }
 
+/// What an edit sends back, to say which face the user saw and with which answers.
+#[derive(Serialize)]
+pub struct Shown {
+    id: TrackId,
+    frame: u32,
+    version: i64,
+}
+
+impl Shown {
+    pub fn of(project: &Project, index: usize) -> Self {
+        let track = &project.tracks()[index];
+        Self { id: track.id, frame: track.best_frame(), version: project.version(index) }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Summary {
-    id: TrackId,
+    #[serde(flatten)]
+    shown: Shown,
     film: FilmId,
     start: f64,
     end: f64,
+    faceless: bool,
     person: Option<PersonId>,
     ignored: bool,
     confirmed: bool,
@@ -30,10 +47,11 @@ impl Summary {
     pub fn of(project: &Project, index: usize) -> Result<Self> {
         let (track, verdict) = (&project.tracks()[index], &project.names()?.verdicts[index]);
         Ok(Self {
-            id: track.id,
+            shown: Shown::of(project, index),
             film: track.film,
             start: track.start,
             end: track.end,
+            faceless: track.face_spans.is_empty(),
             person: verdict.who.person(),
             ignored: verdict.who == Who::Ignored,
             confirmed: verdict.confirmed,
@@ -58,10 +76,6 @@ impl Sighting {
             eye: track.eye_at(frame),
         })
     }
-
-    pub fn all(project: &Project, track: &Track) -> Result<Vec<Self>> {
-        track.sightings.iter().map(|sighting| Self::of(project, track, sighting.frame)).collect()
-    }
 }
 
 /// A track with what it takes to show its faces, and the track in its frame.
@@ -71,6 +85,8 @@ pub struct Setting {
     summary: Summary,
     faces: Vec<f64>,
     still: Sighting,
+    /// The whole person in the still.
+    whole: Rect,
 }
 
 impl Setting {
@@ -82,14 +98,46 @@ impl Setting {
             summary: Summary::of(project, index)?,
             faces: track.faces.iter().map(|face| frames.time(face.frame)).collect(),
             still: Sighting::of(project, track, still)?,
+            whole: track.person_rect_at(still),
         })
     }
 }
 
-/// Anything about a track, with its box through time.
+/// Anything about a track, with its boxes through time.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct WithPath<T> {
     #[serde(flatten)]
-    pub track: T,
-    pub sightings: Vec<Sighting>,
+    track: T,
+    sightings: Vec<Sighting>,
+    body: Vec<Sighting>,
+    face_spans: Vec<[f64; 2]>,
+    rejected: Vec<PersonId>,
+}
+
+impl<T> WithPath<T> {
+    pub fn of(project: &Project, index: usize, about: fn(&Project, usize) -> Result<T>) -> Result<Self> {
+        let track = &project.tracks()[index];
+        let frames = project.frames(track.film)?;
+        let timed = |sightings: &[castlist_vision::Sighting]| {
+            let timed = sightings.iter().map(|seen| Sighting {
+                time: frames.time(seen.frame),
+                rect: seen.rect,
+                eye: seen.eye,
+            });
+            timed.collect()
+        };
+        let rejections = project.claims(index).filter(|claim| matches!(claim, Claim::IsNot(_)));
+        Ok(Self {
+            track: about(project, index)?,
+            sightings: timed(&track.sightings),
+            body: timed(&track.body),
+            face_spans: track
+                .face_spans
+                .iter()
+                .map(|&[first, last]| [frames.time(first), frames.time(last + 1)])
+                .collect(),
+            rejected: rejections.filter_map(Claim::person).collect(),
+        })
+    }
 }

@@ -4,13 +4,15 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::process::{Child, Stdio};
 
+use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use castlist_project::{FilmId, ScannedFilm};
+use castlist_project::{FilmId, Project};
 use castlist_vision::{Eye, Film, Rate, ffmpeg};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::session::Session;
@@ -29,19 +31,24 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn of(film: &Film) -> Self {
+    pub fn of(project: &Project, id: FilmId) -> Self {
+        let Ok(film) = project.check_film(id) else { return Self::Missing };
         let coding = &film.coding;
         let plain =
             !film.layout.is_stereo() && !coding.interlaced && coding.hdr.is_none() && coding.stream == 0;
         let from_zero = film.start.abs() < 0.001 && coding.lead.abs() < 0.001;
-        if !(film.path.is_file() && film.right_path.as_ref().is_none_or(|right| right.is_file())) {
-            Self::Missing
-        } else if plain && from_zero && media_type(film).is_some() {
-            Self::File
-        } else {
-            Self::Ffmpeg
-        }
+        if plain && from_zero && media_type(film).is_some() { Self::File } else { Self::Ffmpeg }
     }
+}
+
+/// Where the film should be, and why it cannot be read if it cannot.
+pub async fn locate(State(session): State<Session>, Path(id): Path<FilmId>) -> Result<Json<Value>> {
+    session
+        .with(move |project| {
+            let problem = project.check_film(id).err().map(|error| error.to_string());
+            Ok(Json(json!({ "path": project.film(id)?.film.path.to_string_lossy(), "problem": problem })))
+        })
+        .await
 }
 
 fn media_type(film: &Film) -> Option<&'static str> {
@@ -89,7 +96,7 @@ pub async fn file(
     Path(id): Path<FilmId>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let film = session.with(move |project| Ok(project.film(id)?.film.clone())).await?;
+    let film = session.with(move |project| Ok(project.check_film(id)?.clone())).await?;
     // A project from elsewhere can name any path as its film.
     let Some(kind) = media_type(&film) else { return Ok(StatusCode::NOT_FOUND.into_response()) };
     let mut file = std::fs::File::open(&film.path)?;
@@ -115,7 +122,6 @@ enum Container {
 pub struct Start {
     time: f64,
     container: Container,
-    sound: bool,
 }
 
 /// One eye of the film from a time on, encoded as it is watched. The stream's clock starts at 0.
@@ -124,7 +130,8 @@ pub async fn stream(
     Path(id): Path<FilmId>,
     Query(start): Query<Start>,
 ) -> Result<Response> {
-    let ScannedFilm { film, end, .. } = session.with(move |project| Ok(project.film(id)?.clone())).await?;
+    let (film, end) =
+        session.with(move |project| Ok((project.check_film(id)?.clone(), project.film(id)?.end))).await?;
     let left = end - start.time;
     let (kind, [video, audio], encoding) = match start.container {
         Container::Mp4 => (
@@ -141,15 +148,20 @@ pub async fn stream(
     };
     let mut command = ffmpeg::command();
     film.add_input(&mut command, start.time);
+    // The sound has an input of its own. Otherwise FFmpeg holds the picture back wherever the sound has a gap.
+    let sound = format!("{}:a:0", command.get_args().filter(|&argument| argument == "-i").count());
+    if film.has_audio {
+        film.add_input(&mut command, start.time);
+    }
     // A browser stalls at any hole in picture or sound, so both are filled from the start to the end.
     let (Rate { num, den }, eye) = (film.rate, film.display_graph(Eye::Left));
     let size = format!("scale='2*trunc(min({MAX_WIDTH},iw)/2)':-2,format=yuv420p");
     command.arg("-filter_complex").arg(format!("{eye},fps={num}/{den}:start_time=0,{size}[eye]"));
     command.args(["-map", "[eye]", "-map_chapters", "-1", "-g", "48"]);
     let mut codecs = video.to_owned();
-    if film.has_audio && start.sound {
+    if film.has_audio {
         let filled = format!("aresample=48000:async=1:first_pts=0,apad=whole_dur={left:.3}");
-        command.args(["-map", "0:a:0", "-ac", "2", "-af", &filled]);
+        command.args(["-map", &sound, "-ac", "2", "-af", &filled]);
         codecs = format!("{video},{audio}");
     }
     command.args(encoding.split(' ')).args(["-t", &format!("{left:.3}"), "-"]);
