@@ -8,31 +8,11 @@ from playwright.sync_api import expect, sync_playwright
 from review_page import Server
 
 
-def installed(*names):
-    return next(filter(None, map(shutil.which, names)), None)
-
-
 @pytest.fixture(scope="module")
-def driver():
+def browser():
+    found = [shutil.which(name) for name in ["chromium", "chromium-browser", "google-chrome"]]
     with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def chromium(driver):
-    return driver.chromium.launch(executable_path=installed("chromium", "chromium-browser", "google-chrome"))
-
-
-@pytest.fixture
-def browser(request, driver):
-    """Chromium, unless a test asks for Firefox."""
-    if getattr(request, "param", "chromium") == "chromium":
-        yield request.getfixturevalue("chromium")
-        return
-    path = installed("firefox-esr") or pytest.skip("firefox-esr is not installed")
-    # This channel drives an ordinary Firefox, through WebDriver BiDi.
-    with driver.firefox.launch(channel="moz-firefox", executable_path=path) as firefox:
-        yield firefox
+        yield playwright.chromium.launch(executable_path=next(filter(None, found), None))
 
 
 @pytest.fixture

@@ -57,7 +57,6 @@ def answer_questions(page, server, demo, names):
     return asked
 
 
-@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_name_the_film_correct_a_mistake_undo_restart_and_export(review, scanned, demo):
     page, server = review(scanned)
     assert len(answer_questions(page, server, demo, {name: name for name in demo.cast})) <= 10

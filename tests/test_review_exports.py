@@ -85,7 +85,7 @@ def test_a_video_export_runs_on_through_naming_and_a_reload_until_it_is_stopped(
     )
 
 
-def test_suggest_writes_its_questions_as_a_page_of_pictures(castlist, chromium, demo, tmp_path):
+def test_suggest_writes_its_questions_as_a_page_of_pictures(castlist, browser, demo, tmp_path):
     film, project = shutil.copy(demo.flat, tmp_path / "a<b>&amp;.mp4"), tmp_path / "film.castlist"
     castlist("scan", film, "--project", project)
     film.unlink()
@@ -94,7 +94,7 @@ def test_suggest_writes_its_questions_as_a_page_of_pictures(castlist, chromium, 
         "suggest", "--project", project, "-n", 4, "--format", "csv", "--pictures", pictures
     ).stdout
     table = list(csv.DictReader(io.StringIO(printed.lstrip("\ufeff"))))
-    with chromium.new_page() as page:
+    with browser.new_page() as page:
         page.goto(pictures.as_uri())
         expect(page.locator("h2")).to_have_text([f"Row {row}: Who is this?" for row in range(2, 6)])
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
