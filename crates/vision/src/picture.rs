@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 
-use crate::Rect;
 use crate::resize::{Filter, resize};
+use crate::{Eye, Film, Rect};
 
 const BLACK: [u8; 3] = [16, 128, 128];
+/// A letterbox is no brighter than this luma.
+const BAR_LUMA: u8 = 19;
 
 /// Planar YUV 4:2:0 of even size, in the limited range of BT.601.
 pub struct Picture {
@@ -93,8 +95,43 @@ impl View {
         Self::new(Arc::new(picture), Rect { x: 0.0, y: 0.0, width, height }, width, height)
     }
 
+    /// One view for each eye of a film's frame, which holds both as planar YUV 4:2:0 of even size.
+    pub fn of_frame(film: &Film, width: usize, height: usize, planes: Vec<u8>) -> Vec<Self> {
+        let picture = Arc::new(Picture::new(width, height, planes, None));
+        let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(film.layout.is_stereo()));
+        eyes.map(|eye| film.share_of(eye).scaled(width as f32, height as f32))
+            .map(|stored| Self::new(Arc::clone(&picture), stored, film.width as f32, film.height as f32))
+            .collect()
+    }
+
     pub fn area(&self) -> Rect {
         self.known
+    }
+
+    /// The area without a letterbox or pillarbox: black bars that are equally thick on both sides.
+    pub(crate) fn without_bars(&self) -> Rect {
+        const STEPS: usize = 64;
+        let Rect { x, y, width, height } = self.known;
+        let share = |step: usize| (step as f32 + 0.5) / STEPS as f32;
+        let bar = |place: &dyn Fn(f32, f32) -> (f32, f32)| {
+            let is_black = |depth: f32| {
+                (0..STEPS).step_by(2).all(|along| self.pixel(place(depth, share(along)))[0] <= BAR_LUMA)
+            };
+            let steps = (0..STEPS / 3).take_while(|&step| is_black(share(step)) && is_black(1.0 - share(step)));
+            steps.last().map_or(0.0, |step| share(step + 1))
+        };
+        let across = bar(&|depth, along| (x + depth * width, y + along * height));
+        let down = bar(&|depth, along| (x + along * width, y + depth * height));
+        Rect::around(self.known.centre(), width * (1.0 - 2.0 * across), height * (1.0 - 2.0 * down))
+    }
+
+    /// The luma, Cb and Cr that are nearest to a point.
+    pub(crate) fn pixel(&self, (x, y): (f32, f32)) -> [u8; 3] {
+        let Rect { x, y, .. } = mapped(Rect { x, y, width: 0.0, height: 0.0 }, self.known, self.stored);
+        let Picture { width, height, .. } = *self.picture;
+        let (column, row) = ((x as usize).min(width - 1), (y as usize).min(height - 1));
+        let chroma = width * height + row / 2 * (width / 2) + column / 2;
+        [row * width + column, chroma, chroma + width * height / 4].map(|at| self.picture.planes[at])
     }
 
     /// Stored pixels per displayed pixel.
@@ -179,7 +216,8 @@ impl View {
         self.jpeg(self.known, even(self.known.width * scale), even(self.known.height * scale), quality)
     }
 
-    fn resample(&self, index: usize, area: Rect, width: usize, height: usize) -> Vec<u8> {
+    /// `area` of the luma (0), Cb (1) or Cr (2) as `width` by `height` values.
+    pub(crate) fn resample(&self, index: usize, area: Rect, width: usize, height: usize) -> Vec<u8> {
         let canvas = Rect { x: 0.0, y: 0.0, width: width as f32, height: height as f32 };
         let filled = mapped(self.known, area, canvas).intersection(canvas);
         let (left, top) = (filled.x.round(), filled.y.round());

@@ -51,7 +51,7 @@ pub fn run(
 ) -> Result<()> {
     let settings = &scanner.settings;
     let sampling =
-        if given.is_some() { Sampling::EveryFrame } else { Sampling::PerSecond(settings.samples_per_second) };
+        if given.is_some() { Sampling::EveryFrame } else { Sampling::PerSecond(settings.sampling_rate()) };
     let mut decoder = Decoder::start(film, resume.time, sampling, settings.stall_seconds)?;
     let ffmpeg = decoder.watch();
     let reached = AtomicU64::new((resume.time * 1000.0) as u64);

@@ -9,7 +9,7 @@ use crate::faces::{Describer, Detection, Detector, Finder, Subject};
 use crate::nets::{self, Embedder};
 use crate::picture::{Picture, View};
 use crate::pipeline::{self, Event};
-use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, Rect, Result, Resume, Settings};
+use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, People, Rect, Result, Resume, Settings};
 
 /// The quality of a drawn box in which no face is found: it keeps its name, and carries it to no other track.
 const NO_FACE_QUALITY: f32 = 0.02;
@@ -42,6 +42,21 @@ impl Scanner {
     /// Equal for scanners whose features can be compared.
     pub fn space(&self) -> String {
         self.describer.space(self.settings.engine != Engine::Classic)
+    }
+
+    pub fn people(&self) -> &People {
+        &People::NotSought
+    }
+
+    /// The faces in `area` of a view, drawn at `width` by `height` (multiples of 32), with their scores.
+    pub fn faces_in(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<(Rect, f32)>> {
+        let found = self.finder.detector().detect(view, area, width, height)?;
+        Ok(found.into_iter().map(|face| (face.rect, face.score)).collect())
+    }
+
+    /// The estimated head and the score of each person in a view to whom none of `faces` belongs.
+    pub fn faceless_heads(&self, _view: &View, _faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
+        Ok(vec![])
     }
 
     pub fn feature_kind(&self) -> FeatureKind {

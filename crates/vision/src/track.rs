@@ -45,21 +45,21 @@ impl Rect {
         shared / (self.area() + other.area() - shared).max(f32::MIN_POSITIVE)
     }
 
-    pub(crate) fn around((x, y): (f32, f32), width: f32, height: f32) -> Self {
+    pub fn around((x, y): (f32, f32), width: f32, height: f32) -> Self {
         Self { x: x - width / 2.0, y: y - height / 2.0, width, height }
     }
 
     /// A square with the same centre, `factor` times the longer side.
-    pub(crate) fn squared(self, factor: f32) -> Self {
+    pub fn squared(self, factor: f32) -> Self {
         Self::around(self.centre(), self.side() * factor, self.side() * factor)
     }
 
-    pub(crate) fn side(self) -> f32 {
+    pub fn side(self) -> f32 {
         self.width.max(self.height)
     }
 
     /// The same box in other units.
-    pub(crate) fn scaled(self, across: f32, down: f32) -> Self {
+    pub fn scaled(self, across: f32, down: f32) -> Self {
         Self { x: self.x * across, y: self.y * down, width: self.width * across, height: self.height * down }
     }
 
@@ -103,6 +103,8 @@ pub enum Cue {
     Hair = 2,
     /// The whole picture, which is alike whenever the camera returns to a set-up.
     Setup = 3,
+    /// The colours of hair and face together, where the face is seen.
+    Head = 4,
 }
 
 /// A unit vector, compared by cosine with others of its cue.

@@ -3,9 +3,10 @@
 use super::align::Alignment;
 use super::detect::Detection;
 use super::search::Finder;
-use super::{dot, pattern, ramp, stereo, unit};
+use super::stereo;
 use crate::nets::{EMBEDDER_SIDE, Embedder};
 use crate::picture::View;
+use crate::vector::{dot, ramp, standardised, unit};
 use crate::{Eye, Face, Rect, Result};
 
 /// The paper's features are a face as this many rows and columns of greys.
@@ -28,7 +29,7 @@ pub struct Sketch {
 impl Sketch {
     pub fn new(view: &View, rect: Rect) -> Self {
         let inner = Rect::around(rect.centre(), 0.8 * rect.width, 0.8 * rect.height);
-        Self { pattern: pattern(&view.grey(inner, SKETCH_SIDE, SKETCH_SIDE)) }
+        Self { pattern: standardised(&view.grey(inner, SKETCH_SIDE, SKETCH_SIDE)) }
     }
 
     pub fn likeness(&self, other: &Self) -> f32 {
@@ -133,7 +134,7 @@ impl Describer {
     pub fn likeness(&self, a: &[f32], b: &[f32]) -> f32 {
         match self {
             Self::Embedding(_) => dot(a, b),
-            Self::Pixels => dot(&pattern(a), &pattern(b)),
+            Self::Pixels => dot(&standardised(a), &standardised(b)),
         }
     }
 

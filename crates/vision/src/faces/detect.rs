@@ -1,9 +1,9 @@
 //! The two face detectors, each run on one area of a picture at one size.
 
-use super::ramp;
 use crate::nets::Network;
 use crate::nets::yunet::{CELL_VALUES, STRIDES};
 use crate::picture::{View, mapped};
+use crate::vector::ramp;
 use crate::{Error, Rect, Result};
 
 /// Scores from this one up are reported: enough to go on following a face, not to believe in a new one.

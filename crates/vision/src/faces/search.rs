@@ -30,6 +30,10 @@ impl Finder {
         Self { detector, survey_pixels, smallest_face, min_face }
     }
 
+    pub fn detector(&self) -> &Detector {
+        &self.detector
+    }
+
     /// The size at which a shot's survey starts, as a factor on displayed pixels.
     pub fn usual_scale(&self, view: &View) -> f32 {
         let area = view.area();

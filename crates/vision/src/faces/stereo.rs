@@ -1,8 +1,8 @@
 //! Matching a face in one eye with itself in the other.
 
-use super::{dot, pattern};
 use crate::Rect;
 use crate::picture::View;
+use crate::vector::{dot, standardised};
 
 /// The largest disparity, as a share of the picture's width: twice what viewers find comfortable.
 const LARGEST_DISPARITY: f32 = 0.06;
@@ -22,6 +22,6 @@ pub fn twinship(reach: f32, rect: Rect, other: Rect) -> f32 {
 
 /// Whether one eye shows something large that the other does not.
 pub fn eyes_differ(left: &View, right: &View) -> bool {
-    let [left, right] = [left, right].map(|view| pattern(&view.grey(view.area(), 12, 8)));
+    let [left, right] = [left, right].map(|view| standardised(&view.grey(view.area(), 12, 8)));
     dot(&left, &right) < 0.8
 }

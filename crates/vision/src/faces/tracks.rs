@@ -6,6 +6,7 @@ use super::describe::Describer;
 use super::search::Finder;
 use super::stereo;
 use super::trail::{Candidate, DOUBTFUL, Point, STILL_SIDE, Trail};
+use crate::appearance::{self, Keyframes};
 use crate::media::Shot;
 use crate::{Face, Rect, Result, Sighting, Still, Track};
 
@@ -43,11 +44,12 @@ pub struct TrackMaker<'a> {
     picture: Rect,
     pieces: Vec<Piece>,
     stills: BTreeMap<u32, Vec<u8>>,
+    keyframes: Keyframes,
 }
 
 impl<'a> TrackMaker<'a> {
     pub fn new(finder: &'a Finder, describer: &'a Describer, picture: Rect) -> Self {
-        Self { finder, describer, picture, pieces: vec![], stills: BTreeMap::new() }
+        Self { finder, describer, picture, pieces: vec![], stills: BTreeMap::new(), keyframes: Keyframes::new() }
     }
 
     pub fn add(&mut self, mut trail: Trail) -> Result<()> {
@@ -56,6 +58,10 @@ impl<'a> TrackMaker<'a> {
         }
         trail.seal();
         let exact = trail.given.is_some();
+        // A given box may hold anything, so it places no clothes or hair.
+        for Candidate { subject, still, .. } in trail.candidates.iter().filter(|_| !exact) {
+            self.keyframes.insert((subject.frame, subject.eye), still.clone());
+        }
         let mut described = self.describe_best(&trail)?;
         let starts = if exact { vec![0] } else { self.splits(&trail.points, &described) };
         let mut end = trail.points.len();
@@ -161,7 +167,7 @@ impl<'a> TrackMaker<'a> {
             let (first, last) = (points[0], points[points.len() - 1]);
             let sighting = |point: &Point| Sighting {
                 frame: point.frame,
-                rect: to_fractions(point.seen.face.rect),
+                rect: point.seen.face.rect,
                 eye: point.seen.eye,
             };
             faces.iter_mut().for_each(|face| face.rect = to_fractions(face.rect));
@@ -177,6 +183,10 @@ impl<'a> TrackMaker<'a> {
             }
         };
         let mut tracks: Vec<Track> = self.pieces.into_iter().map(track).collect();
+        appearance::observe(&mut tracks, &self.keyframes);
+        for sighting in tracks.iter_mut().flat_map(|track| &mut track.sightings) {
+            sighting.rect = to_fractions(sighting.rect);
+        }
         tracks.sort_by(|a, b| {
             a.first.cmp(&b.first).then(a.sightings[0].rect.x.total_cmp(&b.sightings[0].rect.x))
         });
