@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 
+use crate::media::Matrix;
 use crate::resize::{Filter, resize};
 use crate::{Eye, Film, Rect};
 
@@ -13,11 +14,12 @@ const BLACK: [u8; 3] = [16, 128, 128];
 /// A letterbox is no brighter than this luma.
 const BAR_LUMA: u8 = 19;
 
-/// Planar YUV 4:2:0 of even size, in the limited range of BT.601.
+/// Planar YUV 4:2:0 of even size, in limited range.
 pub struct Picture {
     width: usize,
     height: usize,
     planes: Vec<u8>,
+    matrix: Matrix,
     /// Where the buffer goes afterwards: fresh pages for every frame would cost more than reading it.
     spare: Option<Sender<Vec<u8>>>,
 }
@@ -37,7 +39,12 @@ impl Picture {
 
     pub fn new(width: usize, height: usize, planes: Vec<u8>, spare: Option<Sender<Vec<u8>>>) -> Self {
         assert_eq!(planes.len(), Self::bytes(width, height));
-        Self { width, height, planes, spare }
+        Self { width, height, planes, matrix: Matrix::default(), spare }
+    }
+
+    pub fn with_matrix(mut self, matrix: Matrix) -> Self {
+        self.matrix = matrix;
+        self
     }
 
     /// An odd last row or column is dropped.
@@ -97,7 +104,7 @@ impl View {
 
     /// One view for each eye of a film's frame, which holds both as planar YUV 4:2:0 of even size.
     pub fn of_frame(film: &Film, width: usize, height: usize, planes: Vec<u8>) -> Vec<Self> {
-        let picture = Arc::new(Picture::new(width, height, planes, None));
+        let picture = Arc::new(Picture::new(width, height, planes, None).with_matrix(film.coding.matrix));
         let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(film.layout.is_stereo()));
         eyes.map(|eye| film.share_of(eye).scaled(width as f32, height as f32))
             .map(|stored| Self::new(Arc::clone(&picture), stored, film.width as f32, film.height as f32))
@@ -155,7 +162,7 @@ impl View {
             }
         }
         Self {
-            picture: Arc::new(Picture::new(width, height, planes, None)),
+            picture: Arc::new(Picture::new(width, height, planes, None).with_matrix(self.picture.matrix)),
             known: mapped(wanted, self.stored, self.known),
             stored: Rect { x: wanted.x - left as f32, y: wanted.y - top as f32, ..wanted },
         }
@@ -167,7 +174,8 @@ impl View {
         let [width, height] = [self.known.width, self.known.height].map(|full| even(full * scale));
         let planes = [(0, 1), (1, 2), (2, 2)]
             .map(|(index, step)| self.resample(index, self.known, width / step, height / step));
-        Self { known: self.known, ..Self::whole(Picture::new(width, height, planes.concat(), None)) }
+        let picture = Picture::new(width, height, planes.concat(), None).with_matrix(self.picture.matrix);
+        Self { known: self.known, ..Self::whole(picture) }
     }
 
     /// `area` as `width` by `height` greys from 0 to 255.
@@ -182,7 +190,7 @@ impl View {
         let [luma, cb, cr] = [0, 1, 2].map(|index| self.resample(index, area, width, height));
         let mut planes = vec![0.0; 3 * luma.len()];
         for (plane, [blue, red]) in
-            planes.chunks_mut(luma.len()).zip([[2.017, 0.0], [-0.392, -0.813], [0.0, 1.596]])
+            planes.chunks_mut(luma.len()).zip(self.picture.matrix.bgr_weights())
         {
             let (luma, cb, cr) = (&luma[..plane.len()], &cb[..plane.len()], &cr[..plane.len()]);
             pulp::Arch::new().dispatch(
@@ -200,9 +208,9 @@ impl View {
 
     pub fn jpeg(&self, area: Rect, width: usize, height: usize, quality: u8) -> Vec<u8> {
         let [luma, cb, cr] = [0, 1, 2].map(|index| self.resample(index, area, width, height));
-        let widen = |chroma: u8| ((i32::from(chroma) - 128) * 291 / 256 + 128).clamp(0, 255) as u8;
+        let to_jpeg = self.picture.matrix.to_jpeg();
         let pixels: Vec<[u8; 3]> =
-            (0..luma.len()).map(|at| [full_range(luma[at]), widen(cb[at]), widen(cr[at])]).collect();
+            (0..luma.len()).map(|at| to_jpeg([luma[at], cb[at], cr[at]])).collect();
         let mut jpeg = Vec::new();
         jpeg_encoder::Encoder::new(&mut jpeg, quality)
             .encode(pixels.as_flattened(), width as u16, height as u16, jpeg_encoder::ColorType::Ycbcr)

@@ -1,11 +1,13 @@
 //! The loaded models, and what can be done with them.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::{RgbImage, imageops};
 
 use crate::faces::{Describer, Detection, Detector, Finder, Subject};
+use crate::media::read_photo;
 use crate::nets::{self, Embedder};
 use crate::picture::{Picture, View};
 use crate::pipeline::{self, Event};
@@ -13,6 +15,11 @@ use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, People, Rect,
 
 /// The quality of a drawn box in which no face is found: it keeps its name, and carries it to no other track.
 const NO_FACE_QUALITY: f32 = 0.02;
+
+/// A face with this score needs no other turn of its photograph to be tried.
+const SURELY_UPRIGHT: f32 = 0.92;
+/// A turn must beat the photograph as it lies by this much score.
+const TURN_MARGIN: f32 = 0.02;
 
 pub struct Scanner {
     pub(crate) settings: Settings,
@@ -77,24 +84,38 @@ impl Scanner {
         pipeline::run(self, film, resume, given.as_deref(), on)
     }
 
-    /// The faces in a photograph, turned as its EXIF says, largest first.
+    /// The faces in a photograph, largest first. It may lie on its side or upside down.
     pub fn photo(&self, path: &Path) -> Result<Vec<Face>> {
-        let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
-        let upright = reader.map_err(Error::unreadable(path))?.into_decoder().and_then(|mut decoder| {
-            image::Limits::default().reserve(decoder.total_bytes())?;
-            let orientation = decoder.orientation()?;
-            let mut photo = DynamicImage::from_decoder(decoder)?;
-            photo.apply_orientation(orientation);
-            Ok(photo.into_rgb8())
-        });
-        let photo = upright.map_err(|why| Error::NotPhoto { path: path.into(), why: why.to_string() })?;
-        if photo.width().min(photo.height()) < 2 {
-            return Ok(vec![]);
-        }
-        let view = View::whole(Picture::from_rgb(&photo));
-        let mut found = self.finder.in_photo(&view)?;
+        let Some((_, view, mut found)) = self.upright(&read_photo(path)?)? else { return Ok(vec![]) };
         found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));
         found.into_iter().map(|face| self.describe(&view, face)).collect()
+    }
+
+    /// The clockwise quarter turns, from 0 to 3, that make a picture's faces upright. `None` without a face.
+    pub fn upright_turns(&self, photo: &RgbImage) -> Result<Option<u32>> {
+        Ok(self.upright(photo)?.map(|(turns, ..)| turns))
+    }
+
+    /// The quarter turns at which the detector is surest, with the turned picture and its faces.
+    fn upright(&self, photo: &RgbImage) -> Result<Option<(u32, View, Vec<Detection>)>> {
+        let (mut best, mut to_beat, mut photo) = (None, 0.0, Cow::Borrowed(photo));
+        for turns in 0..4 {
+            if photo.width().min(photo.height()) < 2 {
+                break;
+            }
+            let view = View::whole(Picture::from_rgb(&photo));
+            let found = self.finder.in_photo(&view)?;
+            let score = found.iter().map(Detection::upright_score).fold(0.0, f32::max);
+            if score > to_beat {
+                to_beat = score + if turns == 0 { TURN_MARGIN } else { 0.0 };
+                best = Some((turns, view, found));
+            }
+            if to_beat >= SURELY_UPRIGHT + TURN_MARGIN {
+                break;
+            }
+            photo = Cow::Owned(imageops::rotate90(&*photo));
+        }
+        Ok(best)
     }
 
     /// Describes a box that the user drew in the left eye. The face's `frame` is left at 0.

@@ -10,7 +10,7 @@ const CHROMA_BINS: usize = 6;
 const BINS: usize = LUMA_BINS * CHROMA_BINS * CHROMA_BINS;
 /// Added to luma, in grey levels, before its logarithm and before dividing chroma by it: darker tones are noise.
 const LUMA_FLOOR: f32 = 20.0;
-const CHROMA_FLOOR: f32 = 40.0;
+const CHROMA_FLOOR: f32 = 55.0;
 /// The chromaticity that lies halfway to the outermost bin. Most clothes are nearly grey.
 const MIDDLE_CHROMATICITY: f32 = 0.17;
 

@@ -121,7 +121,7 @@ pub fn clothes(view: &View, pose: &Pose, others: &[Pose]) -> Option<(Vec<f32>, f
     };
     let surrounds = |(u, v): (f32, f32)| (v < 0.3 && u.abs() > 0.8) || (u - lean).abs() > 1.9;
     let window = Rect { x: -2.4, y: -1.0, width: 4.8, height: 4.0 };
-    Patch::new(view, pose, others, window, 28).colours(trunk, surrounds, 3)
+    Patch::new(view, pose, others, window, 28).colours(trunk, surrounds, 5)
 }
 
 /// The hair, which is seen from every side; and the hair and face together, where the face is seen.

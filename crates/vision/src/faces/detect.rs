@@ -23,6 +23,14 @@ pub struct Detection {
 }
 
 impl Detection {
+    /// The score, and less the further the line from the eyes to the mouth is from pointing down.
+    pub fn upright_score(&self) -> f32 {
+        let Some([left_eye, right_eye, _, left, right]) = self.landmarks else { return self.score };
+        let across = left.0 + right.0 - left_eye.0 - right_eye.0;
+        let down = left.1 + right.1 - left_eye.1 - right_eye.1;
+        self.score * (0.5 + 0.5 * ramp(down / across.hypot(down).max(f32::MIN_POSITIVE), 0.0, 0.85))
+    }
+
     /// Whether two detections in one picture are of one face.
     pub fn repeats(&self, other: Rect) -> bool {
         let inside = self.rect.intersection(other).area() / self.rect.area().min(other.area());

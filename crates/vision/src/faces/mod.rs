@@ -14,3 +14,5 @@ pub use detect::{Detection, Detector};
 pub use follow::{Follower, MAX_FACES_PER_FRAME};
 pub use search::Finder;
 pub use tracks::Findings;
+
+pub use crate::vector::{dot, standardised as pattern};
