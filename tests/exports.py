@@ -3,9 +3,18 @@ with the demo film's truth."""
 
 import csv
 import io
+import json
 import subprocess
 from collections import namedtuple
 from fractions import Fraction
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import numpy as np
+import opentimelineio as otio
+
+from ffmpeg_versions import fps_mode
 
 NAMES = {
     "Ada": "=1+1",
@@ -16,6 +25,10 @@ NAMES = {
 NOTE, IDENTIFIER = "1st lead\n<b> | -->", "Q7259"
 DETAILS = "Q7259; 1st lead <b> | -->"
 GAP = ("--gap", 0.5)
+TEXT_FORMATS = (
+    "appearances screen-time together faces people shots json html vtt srt elan otio edl fcpxml premiere "
+    "avid selects selects-fcpxml selects-edl mot coco cvat label-studio"
+)
 
 Appearance = namedtuple("Appearance", "first end name")  # half-open, in frames
 Face = namedtuple("Face", "frame track x y width height name")
@@ -24,6 +37,47 @@ Face = namedtuple("Face", "frame track x y width height name")
 def ffmpeg(*args):
     command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, args)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def pictures(path, size=(512, 288)):
+    """Every frame once, in grey."""
+    grey = ("-s", "{}x{}".format(*size), "-pix_fmt", "gray", "-f", "rawvideo", "-")
+    raw = ffmpeg("-i", f"file:{path}", *fps_mode("passthrough"), *grey)
+    return np.frombuffer(raw, np.uint8).reshape(-1, size[1], size[0]).astype(np.int16)
+
+
+def frames_shown(cut, film):
+    """For each frame of a cut, the number of the film's frame that is most like it."""
+    source = pictures(film, (128, 72))
+    errors = (np.square(source - picture, dtype=np.int32) for picture in pictures(cut, (128, 72)))
+    return [error.sum(axis=(1, 2)).argmin() for error in errors]
+
+
+def probe(path, *entries):
+    command = ["ffprobe", "-v", "error", "-of", "json", *entries, f"file:{path}"]
+    return json.loads(subprocess.check_output(command))
+
+
+def frame_times(path):
+    listing = probe(path, "-select_streams", "v:0", "-show_entries", "frame=best_effort_timestamp_time")
+    return [float(frame["best_effort_timestamp_time"]) for frame in listing["frames"]]
+
+
+def tone_start(path):
+    """Seconds from the first frame to the first sound."""
+    resampled = ("-af", "aresample=8000:first_pts=0", "-ac", 1, "-f", "f32le", "-")
+    # With the picture in use too, FFmpeg's clock starts with the earlier of the two.
+    raw = ffmpeg("-i", f"file:{path}", *resampled, "-an", "-c", "copy", "-f", "null", "-")
+    start = float(probe(path, "-show_format")["format"]["start_time"])
+    return np.argmax(np.abs(np.frombuffer(raw, np.float32)) > 0.2) / 8000 - (frame_times(path)[0] - start)
+
+
+def path_of(url):
+    return Path(url2pathname(urlsplit(url).path))
+
+
+def frame_of(timecode, rate):
+    return otio.opentime.from_timecode(timecode, float(rate)).to_frames()
 
 
 def rows(text):
@@ -78,11 +132,11 @@ class Exports:
         assert found
         return sorted(found)
 
-    def faces(self, *options):
+    def faces(self, *options, form="faces"):
         box = ("x", "y", "width", "height")
         found = [
             Face(int(row["frame"]), int(row["track"]), *(float(row[side]) for side in box), row["name"])
-            for row in rows(self.text("faces", *options))
+            for row in rows(self.text(form, *options))
         ]
         assert found
         return sorted(found)

@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import os
-import shutil
 import subprocess
 from collections import Counter, defaultdict
 from itertools import combinations
@@ -15,12 +14,7 @@ import pytest
 from PIL import Image
 
 from demo.score import score
-from exports import IDENTIFIER, NAMES, NOTE, Exports, rows
-
-TEXT_FORMATS = (
-    "appearances screen-time together faces json html vtt srt elan otio edl fcpxml premiere avid "
-    "mot coco cvat label-studio"
-)
+from exports import IDENTIFIER, NAMES, NOTE, TEXT_FORMATS, Exports, rows
 
 
 @pytest.fixture
@@ -120,8 +114,6 @@ def test_crops_have_a_folder_per_person(awkward, tmp_path):
     assert len({(row["name"], (folder / row["file"]).parent) for row in index}) == len(NAMES)
     assert {row["name"] for row in index} == set(NAMES.values())
     assert all(min(Image.open(folder / row["file"]).size) >= 64 for row in index)
-    again = ("export", "--project", awkward.project, "--format", "crops", "--output", folder)
-    assert "not empty" in awkward.castlist.fails(*again)
     assert list(tmp_path.iterdir()) == [folder]
 
 
@@ -129,6 +121,7 @@ def test_the_report_is_self_contained_and_names_are_text(awkward):
     page = lxml.html.fromstring(awkward.text("html"))
     assert {name.text_content() for name in page.iter("bdi")} == set(NAMES.values())
     assert not page.xpath("//script | //link | //@onerror | //@href")
+    assert "inferred" in page.findtext(".//footer") and "model-labelled" not in page.text_content()
     pictures = page.xpath("//@src")
     assert len(pictures) >= len(NAMES)
     for source in pictures:
@@ -162,7 +155,8 @@ def test_every_format_can_be_written_before_anyone_is_named(castlist, scanned, t
         done = castlist("export", "--project", scanned, "--format", form, "--output", tmp_path / form)
         assert (tmp_path / form).exists()
         assert ("has a name yet" in done.stderr) == (
-            form not in ("faces", "mot", "coco", "cvat", "label-studio")
+            form not in ("faces", "people", "shots", "mot", "coco", "cvat", "label-studio")
+            and "selects" not in form
         )
 
 
@@ -191,18 +185,6 @@ def test_a_bad_request_gets_one_line_and_no_file(stereo, tmp_path, options, caus
     assert list(tmp_path.iterdir()) == [stereo.project]
 
 
-def test_an_export_never_replaces_the_project_or_a_film(castlist, demo, tmp_path):
-    film = shutil.copy(demo.flat, tmp_path / "film.mp4")
-    project = Exports.scan(castlist, demo, film, demo.rate).project
-    before = project.read_bytes()
-    for form, output in [("json", project.name), ("video", "./film.mp4")]:
-        line = castlist.fails(
-            "export", "--project", project, "--format", form, "--output", output, cwd=tmp_path
-        )
-        assert "choose another output" in line
-    assert (project.read_bytes(), film.read_bytes()) == (before, demo.flat.read_bytes())
-
-
 @pytest.mark.parametrize("form", ["faces", "cvat", "video"])
 def test_a_write_that_fails_leaves_the_old_file(stereo, tmp_path, form):
     resource = pytest.importorskip("resource")
@@ -214,8 +196,9 @@ def test_a_write_that_fails_leaves_the_old_file(stereo, tmp_path, form):
 
     output = tmp_path / "old.mp4"
     output.write_text("old")
-    export = ("export", "--project", stereo.project, "--format", form, "--output", output)
-    stereo.castlist.fails(*export, preexec_fn=limit_file_size)
+    export = ("export", "--project", stereo.project, "--format", form, "--output", output, "--force")
+    line = stereo.castlist.fails(*export, preexec_fn=limit_file_size)
+    assert "cannot write" in line or "FFmpeg" in line
     assert output.read_text() == "old"
     assert set(tmp_path.iterdir()) == {stereo.project, output}
 

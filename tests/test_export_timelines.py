@@ -4,9 +4,6 @@ import io
 import re
 from fractions import Fraction
 from itertools import groupby, pairwise
-from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import opentimelineio as otio
 import pycmx
@@ -16,18 +13,11 @@ import srt
 import webvtt
 from lxml import etree
 
-from exports import DETAILS, IDENTIFIER, NAMES, Appearance, Exports, ffmpeg
+from exports import DETAILS, IDENTIFIER, NAMES, Appearance, Exports, ffmpeg, frame_of, frame_times, path_of
+from ffmpeg_versions import fps_mode
 
 START = 109_542  # 01:00:55;00 at 29.97; the film crosses a minute at which two labels are dropped
 JOINER = "\u2060"
-
-
-def path_of(url):
-    return Path(url2pathname(urlsplit(url).path))
-
-
-def frame_of(timecode, rate):
-    return otio.opentime.from_timecode(timecode, float(rate)).to_frames()
 
 
 def entrances(appearances):
@@ -79,7 +69,7 @@ def test_elan(awkward, tmp_path):
     assert all(one[1] <= other[0] for own in tiers.values() for one, other in pairwise(own))
     [media] = document.media_descriptors
     assert path_of(media["MEDIA_URL"]) == awkward.film
-    assert (tmp_path / path_of(media["RELATIVE_MEDIA_URL"])).resolve() == awkward.film
+    assert (tmp_path / media["RELATIVE_MEDIA_URL"]).resolve() == awkward.film
     assert (f"identifier:{NAMES['Bruno']}", IDENTIFIER) in document.properties
     order = [tag for tag, _ in groupby(child.tag for child in etree.parse(path).getroot())]
     assert order == ["HEADER", "TIME_ORDER", "TIER", "LINGUISTIC_TYPE"]
@@ -211,8 +201,7 @@ def test_a_variable_rate_is_placed_by_time_with_a_warning(castlist, demo, tmp_pa
         demo.flat,
         "-vf",
         "select='gt(n,170)+not(mod(n,5))'",
-        "-fps_mode",
-        "vfr",
+        *fps_mode("vfr"),
         "-preset",
         "ultrafast",
         film,
@@ -224,3 +213,101 @@ def test_a_variable_rate_is_placed_by_time_with_a_warning(castlist, demo, tmp_pa
     assert "variable frame rate" in done.stderr
     last = otio.adapters.read_from_string(done.stdout).tracks[0][0].markers[-1].marked_range
     assert last.start_time.to_seconds() == pytest.approx(demo.cuts[-1] / demo.rate, abs=0.09)
+
+
+def patch_film(castlist, film, source, *options, before=()):
+    """A plain film in which "Ada" is a box from frame 30 to frame 59."""
+    ffmpeg(*before, "-f", "lavfi", "-i", f"color=gray:{source}", "-preset", "ultrafast", *options, film)
+    boxes, project = film.with_suffix(".csv"), film.with_suffix(".castlist")
+    boxes.write_text("".join(f"{frame},1,20,20,30,30\n" for frame in range(31, 61)))
+    castlist("scan", film, "--boxes", boxes, "--project", project)
+    times = frame_times(film)
+    castlist("label", "--time", times[40] - times[0], "--name", "Ada", "--project", project)
+    return Exports(castlist, film, project, None), times
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "standard"),
+    [("a.mkv", "60000/1001", Fraction(60000, 1001)), ("a.mp4", 15, 30), ("a.mp4", 120, 60)],
+)
+def test_editors_get_a_standard_rate(castlist, tmp_path, name, rate, standard):
+    exports, times = patch_film(castlist, tmp_path / name, f"s=96x64:r={rate}:d=5")
+    first, end = (round(times[frame] * standard) for frame in (30, 60))
+    least = ("--min-length", 0)
+    clip, _, keywords = read_fcpxml(exports.text("fcpxml", *least))
+    assert Fraction(clip.xpath("//format/@frameDuration")[0].removesuffix("s")) == 1 / Fraction(standard)
+    assert keywords == [(first, end, "Ada")]
+    assert read_edl(exports.text("edl", *least), standard) == [
+        (3600 * round(standard) + first, {"Ada"}, end - first)
+    ]
+    for form, adapter in [("otio", "otio_json"), ("premiere", "fcp_xml")]:
+        timeline = otio.adapters.read_from_string(exports.text(form, *least), adapter)
+        [marker] = timeline.tracks.markers or timeline.tracks[0][0].markers
+        assert (marker.marked_range.start_time.value, marker.marked_range.start_time.rate) == (
+            first,
+            float(standard),
+        )
+
+
+def test_subtitles_and_elan_follow_the_players_clock(castlist, tmp_path):
+    sound_first = ("-f", "lavfi", "-i", "sine=d=5", "-itsoffset", 1.6)
+    exports, times = patch_film(
+        castlist, tmp_path / "a.mkv", "s=96x64:r=25:d=3", "-c:a", "flac", before=sound_first
+    )
+    assert times[30] == pytest.approx(2.8)
+    [vtt], [cue] = webvtt.from_string(exports.text("vtt")), srt.parse(exports.text("srt"))
+    assert (seconds(vtt.start), cue.start.total_seconds(), cue.end.total_seconds()) == (2.8, 2.8, 4.0)
+    document = pympi.Eaf(str(exports.file("elan", tmp_path / "a.eaf")))
+    assert document.get_annotation_data_for_tier("Ada") == [(2800, 4000, "Ada")]
+
+
+@pytest.mark.parametrize(
+    ("size", "pixel", "premiere"),
+    [
+        ("720x576", (64, 45), ["720", "576", "TRUE", "PAL-601"]),
+        ("720x480", (10, 11), ["720", "480", "FALSE", "NTSC-601"]),
+        ("960x720", (4, 3), ["960", "720", "FALSE", "HD-(960x720)"]),
+        ("96x64", (2, 1), ["192", "64", "FALSE", "square"]),
+    ],
+)
+def test_editors_are_told_the_shape_of_the_pixels(castlist, tmp_path, size, pixel, premiere):
+    exports, _ = patch_film(castlist, tmp_path / "a.mp4", f"s={size}:r=25:d=2.5,setsar={pixel[0]}/{pixel[1]}")
+    [form] = etree.fromstring(exports.text("fcpxml").encode()).iter("format")
+    assert ("{width}x{height}".format(**form.attrib), int(form.get("paspH")), int(form.get("paspV"))) == (
+        size,
+        *pixel,
+    )
+    pictures = etree.fromstring(exports.text("premiere").encode()).xpath("//video//samplecharacteristics")
+    keys = ("width", "height", "anamorphic", "pixelaspectratio")
+    assert [[picture.findtext(key) for key in keys] for picture in pictures] == [premiere] * 2
+
+
+@pytest.mark.parametrize(("channels", "kind"), [(2, "Stereo"), (6, "Mono")])
+def test_premiere_gets_every_channel_of_the_films_sound(castlist, tmp_path, channels, kind):
+    sound = ("-f", "lavfi", "-i", "sine=d=3:r=44100")
+    exports, _ = patch_film(castlist, tmp_path / "a.mov", "s=96x64:r=25:d=3", "-ac", channels, before=sound)
+    root = etree.fromstring(exports.text("premiere").encode())
+    [audio] = root.xpath("//file/media/audio")
+    assert (audio.findtext("channelcount"), audio.findtext(".//samplerate")) == (str(channels), "44100")
+    tracks = root.xpath("sequence/media/audio/track")
+    found = [
+        (track.get("premiereTrackType"), int(track.findtext(".//sourcetrack/trackindex"))) for track in tracks
+    ]
+    assert found == [(kind, channel + 1) for channel in range(channels)]
+    assert set(root.xpath("//linkclipref/text()")) == set(root.xpath("//clipitem/@id"))
+
+
+def test_final_cut_is_not_given_sonys_timecode(castlist, tmp_path):
+    exports, _ = patch_film(castlist, tmp_path / "a.mov", "s=96x64:r=25:d=3", "-timecode", "00:00:00:00")
+    # The timecode track becomes an rtmd track, whose one sample is put in a box at the file's end.
+    data = bytearray(exports.film.read_bytes().replace(b"tmcd", b"rtmd"))
+    offset = data.rindex(b"stco") + 12
+    data[offset : offset + 4] = (len(data) + 8).to_bytes(4, "big")
+    sony = tmp_path / "sony.mov"
+    sony.write_bytes(data + (26).to_bytes(4, "big") + b"free" + bytes(13) + bytes([10, 0, 0, 0, 0]))
+    project = tmp_path / "sony.castlist"
+    castlist("scan", sony, "--project", project)
+    exports = Exports(castlist, sony, project, 25)
+    assert otio.adapters.read_from_string(exports.text("otio")).global_start_time.value == 10 * 3600 * 25
+    assert read_fcpxml(exports.text("fcpxml"))[1] == 0
+    assert read_fcpxml(exports.text("fcpxml", "--start-timecode", "10:00:00:00"))[1] == 10 * 3600 * 25

@@ -1,40 +1,14 @@
 """The film with names drawn in, and a person's cut, compared frame by frame with the film."""
 
+import os
 import shutil
-import signal
-import subprocess
-import sys
-import time
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from exports import NAMES, Exports, ffmpeg
-
-
-def pictures(path, size=(512, 288)):
-    raw = ffmpeg(
-        "-i",
-        f"file:{path}",
-        "-s",
-        "{}x{}".format(*size),
-        *["-fps_mode", "passthrough", "-pix_fmt", "gray", "-f", "rawvideo", "-"],
-    )
-    return np.frombuffer(raw, np.uint8).reshape(-1, size[1], size[0]).astype(np.int16)
-
-
-def tone_start(path):
-    """Seconds from the first frame to the first sound."""
-    raw = ffmpeg("-i", f"file:{path}", "-af", "aresample=8000:first_pts=0", "-ac", 1, "-f", "f32le", "-")
-    first = ffmpeg(
-        "-i", f"file:{path}", "-an", "-frames:v", 1, "-fps_mode", "passthrough", "-f", "framecrc", "-"
-    ).decode()
-    base = Fraction(first.split("#tb 0:")[1].split()[0])
-    return (
-        np.argmax(np.abs(np.frombuffer(raw, np.float32)) > 0.2) / 8000
-        - int(first.splitlines()[-1].split(",")[2]) * base
-    )
+from exports import NAMES, Exports, ffmpeg, frames_shown, pictures, probe, tone_start
+from ffmpeg_versions import fps_mode
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +20,7 @@ def broadcast(castlist, demo, tmp_path_factory):
         "setpts=PTS+0.4/TB",
         "-af",
         "adelay=400",
-        "-fps_mode",
-        "passthrough",
+        *fps_mode("passthrough"),
         "-output_ts_offset",
         100,
     )
@@ -91,12 +64,7 @@ def test_a_cut_has_exactly_the_frames_of_the_appearances(form, person, request, 
     expected = [
         frame for one in exports.appearances("--person", person) for frame in range(one.first, one.end)
     ]
-    film = pictures(exports.film, (128, 72))
-    shown = [
-        np.square(film - picture, dtype=np.int32).sum(axis=(1, 2)).argmin()
-        for picture in pictures(output, (128, 72))
-    ]
-    assert shown == expected
+    assert frames_shown(output, exports.film) == expected
     assert tone_start(output) == pytest.approx(
         sum(n < demo.cuts[-1] for n in expected) / exports.rate, abs=0.04
     )
@@ -119,17 +87,47 @@ def test_a_missing_film_or_ffmpeg_is_named(castlist, demo, tmp_path):
     export = ("export", "--project", project, "--format", "video", "--output", tmp_path / "a.mp4")
     assert "ffmpeg" in castlist.fails(*export, env={"PATH": tmp_path}).lower()
     film.unlink()
-    assert "film.mp4 is gone" in castlist.fails(*export)
+    assert "film.mp4: the film is no longer there" in castlist.fails(*export)
     assert list(tmp_path.iterdir()) == [project]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_ctrl_c_leaves_nothing_behind(awkward, tmp_path):
-    command = [awkward.castlist.path, "export", "--project", awkward.project, "--format", "cut", "--gap", "0"]
-    people = [option for name in NAMES.values() for option in ("--person", name)]
-    with subprocess.Popen([*command, *people], cwd=tmp_path, stderr=subprocess.PIPE, text=True) as export:
-        while export.poll() is None and not list(tmp_path.glob(".*/0.mov")):
-            time.sleep(0.002)
-        export.send_signal(signal.SIGINT)
-        assert "stopped" in export.stderr.read()
-    assert (export.returncode, list(tmp_path.iterdir())) == (1, [])
+def colour_of(path, at):
+    """The colour of a frame as a player shows it: by the file's own tag."""
+    matrix = {"bt709": "bt709", "smpte170m": "bt601", "bt470bg": "bt601"}[
+        probe(path, "-show_streams")["streams"][0]["color_space"]
+    ]
+    convert = f"crop=16:16:0:0,scale=in_color_matrix={matrix},format=rgb24"
+    return list(ffmpeg("-ss", at, "-i", path, "-frames:v", 1, "-vf", convert, "-f", "rawvideo", "-")[:3])
+
+
+def test_colours_survive_in_films_of_either_matrix(castlist, tmp_path):
+    project, boxes = tmp_path / "p.castlist", tmp_path / "boxes.csv"
+    boxes.write_text("".join(f"{frame},1,80,40,30,30\n" for frame in range(1, 11)))
+    for matrix, tag in [("bt709", "bt709"), ("bt601", "smpte170m")]:
+        green = (
+            f"color=0x00b400:s=160x90:r=10:d=1,format=rgb24,scale=out_color_matrix={matrix},format=yuv420p"
+        )
+        ffmpeg("-f", "lavfi", "-i", green, "-colorspace", tag, film := tmp_path / f"{matrix}.mp4")
+        castlist("scan", film, "--boxes", boxes, "--project", project)
+        castlist("label", "--video", film, "--time", 0.5, "--name", "Patch", "--project", project)
+    exports = Exports(castlist, None, project, 10)
+    cut = exports.file("cut", tmp_path / "cut.mp4", "--person", "Patch")
+    named = exports.file("video", tmp_path / "named.mp4", "--video", "bt709")
+    for path, at in [(cut, 0.5), (cut, 1.5), (named, 0.5)]:
+        assert colour_of(path, at) == pytest.approx([0, 180, 0], abs=5)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="FFmpeg is wrapped in a shell script")
+def test_an_ffmpeg_without_libass_and_x264_still_cuts_and_names_what_it_lacks(awkward, tmp_path):
+    real, wrapper = shutil.which("ffmpeg"), tmp_path / "bin" / "ffmpeg"
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        f"#!/bin/sh\ncase \"$*\" in *-filters|*-encoders) '{real}' \"$@\" | grep -Ev ' ass |264';;\n"
+        f"*) exec '{real}' \"$@\";; esac\n"
+    )
+    wrapper.chmod(0o755)
+    lean = {"PATH": f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}"}
+    export = ("export", "--project", awkward.project, "--output", tmp_path / "a.mp4", "--format")
+    assert "libass" in awkward.castlist.fails(*export, "video", env=lean)
+    awkward.castlist(*export, "cut", "--with", NAMES["Ada"], "--with", NAMES["Chloé"], env=lean)
+    assert probe(tmp_path / "a.mp4", "-show_streams")["streams"][0]["codec_name"] == "mpeg4"

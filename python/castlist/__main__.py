@@ -8,7 +8,8 @@ from castlist import _core
 
 def main() -> int:
     # Python's handlers would wait for Rust to return; a command stops like any other program.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _core.run(sys.argv)
 
 

@@ -1,17 +1,79 @@
-//! `castlist export`
+//! `castlist export` and `castlist shots`
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use castlist_export::{Exported, Format, Options};
-use castlist_project::{Bridging, Project};
+use castlist_export::{Exported, Format, Options, Scale, ShotFilter};
+use castlist_project::{Bridging, PersonId, Project};
 use castlist_tables::Timecode;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::options::ProjectArg;
-use crate::output::remark;
+use crate::output::{FormatArg, remark};
+
+/// What `shots` and `export` share.
+#[derive(clap::Args)]
+struct SelectionArgs {
+    /// Only this film, by name or number
+    #[arg(long)]
+    video: Option<String>,
+    /// Only shots with this person; repeat it for shots with all of several
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    with: Vec<String>,
+    /// Only shots without this person; may be repeated
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    without: Vec<String>,
+    /// Only close, medium or wide shots; repeat it for either of two
+    #[arg(long, value_delimiter = ',')]
+    scale: Vec<Scale>,
+    /// Count someone only while their face is seen
+    #[arg(long)]
+    faces_only: bool,
+    /// In tables, give each time as the source's timecode too
+    #[arg(long)]
+    timecode: bool,
+    /// The first frame's timecode, with a semicolon for drop-frame [default: the media's own]
+    #[arg(long, value_name = "HH:MM:SS:FF")]
+    start_timecode: Option<Timecode>,
+}
+
+fn people(project: &Project, names: &[String]) -> castlist_project::Result<Vec<PersonId>> {
+    names.iter().map(|name| project.person_named(name).map(|person| person.id)).collect()
+}
+
+impl SelectionArgs {
+    fn options(self, project: &Project) -> anyhow::Result<Options> {
+        let (with, without) = (people(project, &self.with)?, people(project, &self.without)?);
+        Ok(Options {
+            film: self.video.map(|video| project.find_film(Some(&video)).map(|film| film.id)).transpose()?,
+            shots: ShotFilter { with, without, scales: self.scale },
+            faces_only: self.faces_only,
+            timecode: self.timecode,
+            start_timecode: self.start_timecode,
+            ..Options::default()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ShotArgs {
+    #[command(flatten)]
+    project: ProjectArg,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+impl ShotArgs {
+    pub fn run(self) -> anyhow::Result<()> {
+        let project = self.project.open()?;
+        let sheet = castlist_export::sheet(&project, Format::Shots, &self.selection.options(&project)?)?;
+        Ok(self.output.format.print(&sheet, "No shot matches.")?)
+    }
+}
 
 #[derive(clap::Args)]
 #[command(after_help = formats())]
@@ -24,9 +86,11 @@ pub struct Args {
     /// A file, or an existing folder for a file per film [default: standard output for text]
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// Only this film, by name or number
+    /// Replace a file that is not an earlier export
     #[arg(long)]
-    video: Option<String>,
+    force: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
     /// Only this person; may be repeated
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     person: Vec<String>,
@@ -36,17 +100,17 @@ pub struct Args {
     /// Shorter appearances are left out
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, default_value_t = Bridging::default().min_length)]
     min_length: f64,
-    /// The first frame's timecode in an editor, with a semicolon for drop-frame [default: the media's own]
-    #[arg(long, value_name = "HH:MM:SS:FF")]
-    start_timecode: Option<Timecode>,
-    /// For faces and coco: only every Nth frame
+    /// For selects and cut: add this much before and after each clip
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, default_value_t = 0.0)]
+    handles: f64,
+    /// For faces, people and coco: only every Nth frame
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: u32,
 }
 
 fn formats() -> String {
     let line =
-        |format: &Format| format!("\n  {:13} {}: {}", format.id(), format.title(), format.description());
+        |format: &Format| format!("\n  {:14} {}: {}", format.id(), format.title(), format.description());
     Format::ALL.iter().map(line).fold("Formats:".into(), |all, line| all + &line)
 }
 
@@ -62,13 +126,13 @@ impl Args {
             })?,
         };
         let project = self.project.open()?;
-        let people = self.person.iter().map(|name| project.person_named(name).map(|person| person.id));
         let options = Options {
-            film: self.video.map(|video| project.find_film(Some(&video)).map(|film| film.id)).transpose()?,
-            people: people.collect::<Result<_, _>>()?,
+            people: people(&project, &self.person)?,
             bridging: Bridging { gap: self.gap, min_length: self.min_length },
-            start_timecode: self.start_timecode,
             every: self.every,
+            handles: self.handles,
+            force: self.force,
+            ..self.selection.options(&project)?
         };
         let is_text = !format.needs_video() && format.extension().is_some();
         let output = match output {
@@ -99,17 +163,13 @@ impl Args {
     }
 }
 
-/// Shows progress, and on Ctrl-C stops in good order, since an unfinished video may be gigabytes.
 fn render(project: &Project, format: Format, options: &Options, output: &Path) -> anyhow::Result<Exported> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let interrupt = runtime.spawn(tokio::signal::ctrl_c());
     let bar = ProgressBar::new(1000);
     bar.set_style(ProgressStyle::with_template("Rendering {wide_bar} {percent}%, {eta} left")?);
     let exported = castlist_export::export_with_progress(project, format, options, output, &mut |share| {
         bar.set_position((share * 1e3) as u64);
-        if interrupt.is_finished() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        ControlFlow::Continue(())
     });
     bar.finish_and_clear();
-    Ok(exported
-        .map_err(|error| if interrupt.is_finished() { castlist_export::Error::Stopped } else { error })?)
+    Ok(exported?)
 }

@@ -6,11 +6,10 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use castlist_tables::tidy_name;
-
-use crate::Result;
+use crate::details::fields;
+use crate::error::Result;
 use crate::selection::FilmView;
-use crate::text::{file_url, milliseconds};
+use crate::text::file_url;
 use crate::xml::Xml;
 
 const TIER_TYPE: &str = "appearance";
@@ -35,9 +34,9 @@ pub(crate) fn write(film: &FilmView, output: Option<&Path>, out: &mut dyn Write)
     // Each annotation has slots of its own: ELAN moves every annotation that shares one.
     let mut slots = BTreeSet::new();
     for (index, appearance) in film.parts.iter().flat_map(|part| &part.appearances).enumerate() {
-        let start = milliseconds(appearance.start);
+        let start = film.played(appearance.start);
         slots.insert((start, 2 * index));
-        slots.insert((milliseconds(appearance.end).max(start + 1), 2 * index + 1));
+        slots.insert((film.played(appearance.end).max(start + 1), 2 * index + 1));
     }
     let mut slot_ids = vec![String::new(); slots.len()];
     xml.open("TIME_ORDER", &[])?;
@@ -81,8 +80,9 @@ fn header(film: &FilmView, output: Option<&Path>, xml: &mut Xml) -> Result<()> {
             Some("mpg" | "mpeg") => "video/mpeg",
             _ => "video/*",
         };
-        let relative = output.and_then(file_url).and_then(|base| base.make_relative(&url));
-        let relative = relative.map(|path| if path.starts_with("../") { path } else { format!("./{path}") });
+        // A download may be saved anywhere, and beside the film is where ELAN can find it.
+        let relative = if film.options.download { Some(path.as_path()) } else { output };
+        let relative = relative.and_then(|output| relative_path(output, path));
         let mut attributes: Vec<(&str, &dyn Display)> = vec![("MEDIA_URL", &url), ("MIME_TYPE", &mime)];
         attributes.extend(relative.as_ref().map(|relative| ("RELATIVE_MEDIA_URL", relative as &dyn Display)));
         xml.empty("MEDIA_DESCRIPTOR", &attributes)?;
@@ -90,14 +90,24 @@ fn header(film: &FilmView, output: Option<&Path>, xml: &mut Xml) -> Result<()> {
     let annotations: usize = film.parts.iter().map(|part| part.appearances.len()).sum();
     xml.text("PROPERTY", &[("NAME", &"lastUsedAnnotationId")], annotations)?;
     for person in film.parts.iter().map(|part| part.person) {
-        for (key, value) in [("identifier", &person.identifier), ("note", &person.note)] {
-            if !value.is_empty() {
-                xml.text("PROPERTY", &[("NAME", &format!("{key}:{}", person.name))], tidy_name(value))?;
-            }
+        for (key, value) in fields(person) {
+            xml.text("PROPERTY", &[("NAME", &format!("{key}:{}", person.name))], value)?;
         }
     }
     xml.close()?;
     Ok(())
+}
+
+/// The way from the folder of `output` to `film`. ELAN takes it as a plain path, and decodes nothing.
+fn relative_path(output: &Path, film: &Path) -> Option<String> {
+    let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();
+    let (from, to) = (folder(output)?, folder(film).unwrap_or(film.parent()?.into()).join(film.file_name()?));
+    let shared = from.iter().zip(&to).take_while(|(one, other)| one == other).count();
+    let up = from.iter().skip(shared).map(|_| Some(".."));
+    let steps: Vec<_> = up.chain(to.iter().skip(shared).map(|name| name.to_str())).collect::<Option<_>>()?;
+    let path = if steps[0] == ".." { steps.join("/") } else { format!("./{}", steps.join("/")) };
+    // Another drive has no relative path, and XML no control characters.
+    (shared > 0 && !path.contains(char::is_control)).then_some(path)
 }
 
 /// Seconds since 1970 as an XML Schema date and time.

@@ -1,3 +1,6 @@
+use std::io::Write;
+use std::path::Path;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each message is one line that names the cause.
@@ -31,4 +34,16 @@ impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
         Self::Write(error.into())
     }
+}
+
+/// [`castlist_tables::write_whole`] for a writer that can fail in any of these ways.
+pub(crate) fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut failure = None;
+    let written = castlist_tables::write_whole(path, |out| {
+        write(out).map_err(|error| match error {
+            Error::Write(cause) => cause,
+            other => std::io::Error::other(failure.insert(other).to_string()),
+        })
+    });
+    failure.map_or(written.map_err(Error::from), Err)
 }

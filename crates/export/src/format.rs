@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use crate::error::Error;
+
 macro_rules! formats {
     ($($variant:ident $id:literal $suffix:literal $title:literal $description:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,8 @@ formats! {
     ScreenTime  "screen-time"  ".screen-time.csv"   "Screen time" "Seconds per person and film (CSV)"
     Together    "together"     ".together.csv"      "Who with whom" "Seconds that each pair shares (CSV)"
     Faces       "faces"        ".faces.csv"         "Faces" "Every face in every frame, with its box (CSV)"
+    People      "people"       ".people.csv"        "People" "Every person in every frame, with their box (CSV)"
+    Shots       "shots"        ".shots.csv"         "Shots" "Every shot with its people and scale (CSV)"
     Json        "json"         ".json"              "Everything" "People, films, tracks, appearances and answers (JSON)"
     Report      "html"         ".html"              "Report" "One page with portraits, screen time and the timeline"
     WebVtt      "vtt"          ".cast.vtt"          "WebVTT" "Names as subtitles, for the web"
@@ -50,13 +54,16 @@ formats! {
     Fcpxml      "fcpxml"       ".cast.fcpxml"       "Final Cut Pro" "The film with a keyword per person"
     Premiere    "premiere"     ".premiere.xml"      "Premiere Pro" "A sequence with markers (FCP7 XML)"
     Avid        "avid"         ".avid.txt"          "Avid Media Composer" "Markers as text"
+    Selects     "selects"      ".selects.otio"      "Selects" "The chosen shots as one timeline (OpenTimelineIO)"
+    SelectsFcpxml "selects-fcpxml" ".selects.fcpxml" "Selects for Final Cut Pro" "The same timeline as FCPXML"
+    SelectsEdl  "selects-edl"  ".selects.edl"       "Selects as an EDL" "The same timeline as CMX 3600"
     Mot         "mot"          ".mot.txt"           "MOTChallenge" "Boxes by frame, with a table of names beside them"
     Coco        "coco"         ".coco.json"         "COCO" "Boxes by frame, a category per person"
     Cvat        "cvat"         ".cvat.xml"          "CVAT" "Tracks in CVAT for video 1.1"
     LabelStudio "label-studio" ".label-studio.json" "Label Studio" "A task per film, with tracks as predictions"
     Crops       "crops"        "-crops"             "Face crops" "A folder of pictures per person"
     Video       "video"        ".named.mp4"         "Video with names" "A copy of the film with named boxes drawn"
-    Cut         "cut"          ".cut.mp4"           "One person's cut" "A person's appearances, one after another"
+    Cut         "cut"          ".cut.mp4"           "Cut" "A person's appearances or the chosen shots, one after another"
 }
 
 impl Format {
@@ -68,7 +75,10 @@ impl Format {
     /// Whether a file of this format holds only one film.
     pub fn per_film(self) -> bool {
         use Format::*;
-        self.has_timecode() || matches!(self, WebVtt | Srt | Elan | Mot | Coco | Cvat | Video)
+        matches!(
+            self,
+            WebVtt | Srt | Elan | Otio | Edl | Fcpxml | Premiere | Avid | Mot | Coco | Cvat | Video
+        )
     }
 
     /// Whether the film's own file must be at hand.
@@ -76,6 +86,7 @@ impl Format {
         matches!(self, Self::Video | Self::Cut)
     }
 
+    /// Whether it needs a person, or else a filter of shots.
     pub fn needs_person(self) -> bool {
         self == Self::Cut
     }
@@ -83,12 +94,52 @@ impl Format {
     /// Whether it lists appearances, and so follows the gap and the minimum length.
     pub fn has_appearances(self) -> bool {
         use Format::*;
-        !matches!(self, Faces | Mot | Coco | Cvat | LabelStudio | Crops | Video)
+        !self.is_annotation() && !matches!(self, Faces | People | Shots | Crops | Video)
     }
 
     pub fn has_timecode(self) -> bool {
         use Format::*;
-        matches!(self, Otio | Edl | Fcpxml | Premiere | Avid)
+        self.is_selects() || matches!(self, Otio | Edl | Fcpxml | Premiere | Avid)
+    }
+
+    pub fn takes_handles(self) -> bool {
+        self.is_selects() || self == Self::Cut
+    }
+
+    pub fn takes_keep(self) -> bool {
+        false
+    }
+
+    /// Whether it can be limited to some shots, and to the time in which a face is seen.
+    pub fn takes_shots(self) -> bool {
+        !self.takes_keep()
+    }
+
+    /// Its heading in a list of the formats.
+    pub fn section(self) -> &'static str {
+        use Format::*;
+        match self {
+            _ if self.needs_video() || matches!(self, Report | Crops) => "To look at",
+            _ if self.has_timecode() || matches!(self, WebVtt | Srt) => "For editors and players",
+            _ if self.is_annotation() || self == Elan => "For annotation tools",
+            _ => "Tables",
+        }
+    }
+
+    pub(crate) fn is_selects(self) -> bool {
+        matches!(self, Self::Selects | Self::SelectsFcpxml | Self::SelectsEdl)
+    }
+
+    pub(crate) fn is_annotation(self) -> bool {
+        matches!(self, Self::Mot | Self::Coco | Self::Cvat | Self::LabelStudio)
+    }
+
+    /// `selects` is written in the format that the file's extension asks for.
+    pub(crate) fn suited_to(self, path: &Path) -> Result<Self, Error> {
+        let Some(wanted) = path.extension().filter(|_| self == Self::Selects) else { return Ok(self) };
+        let suits = |format: &Self| format.extension().is_some_and(|own| wanted.eq_ignore_ascii_case(own));
+        let found = Self::ALL.iter().copied().filter(|format| format.is_selects()).find(suits);
+        found.ok_or_else(|| Error::Invalid(format!("{} must end in .otio, .fcpxml or .edl", path.display())))
     }
 
     /// The format that a file's name implies: `a.srt`, `faces.csv`, `a.coco.json`, but not `a.csv`.
@@ -96,7 +147,8 @@ impl Format {
         let name = format!(".{}", path.file_name()?.to_string_lossy().to_lowercase());
         let by_suffix = Self::ALL.iter().filter(|format| name.ends_with(format.suffix()));
         let extension = name.rsplit('.').next();
-        let mut by_extension = Self::ALL.iter().filter(|format| format.extension() == extension);
+        let mut by_extension =
+            Self::ALL.iter().filter(|format| format.extension() == extension && !format.is_selects());
         let only = by_extension.next().filter(|_| by_extension.next().is_none());
         by_suffix.max_by_key(|format| format.suffix().len()).or(only).copied()
     }
@@ -136,6 +188,7 @@ mod tests {
             assert_eq!(Format::for_path(Path::new(&format!("film{}", format.suffix()))), Some(format));
         }
         assert_eq!(Format::for_path(Path::new("out/A.SRT")), Some(Format::Srt));
+        assert_eq!(Format::for_path(Path::new("a.edl")), Some(Format::Edl));
         assert_eq!(Format::for_path(Path::new("faces.csv")), Some(Format::Faces));
         assert_eq!(["a.csv", "a.mp4", "a"].map(|name| Format::for_path(Path::new(name))), [None; 3]);
     }

@@ -3,13 +3,17 @@
 use std::io::Write;
 
 use castlist_project::{Cell, Frames, Who};
+use castlist_vision::{Sighting, rect_at};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::selection::{FilmView, NamedTrack, Selection};
+use crate::details::{details_json, merged};
+use crate::error::Result;
+use crate::format::Format;
+use crate::selection::{FilmView, NamedTrack, Selection, key_frames};
 use crate::sheet::sheet_json;
+use crate::tables;
 use crate::text::Rounded;
-use crate::{Format, Result, tables};
 
 /// Rises when a field changes its meaning or goes.
 const VERSION: u32 = 1;
@@ -51,6 +55,7 @@ struct TrackEntry {
     #[serde(flatten)]
     facts: Value,
     boxes: Vec<BoxEntry>,
+    body: Vec<BoxEntry>,
 }
 
 #[derive(Serialize)]
@@ -66,7 +71,7 @@ struct BoxEntry {
 
 pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     let Selection { project, options, .. } = *selection;
-    let names = project.names()?;
+    let screen_times = selection.screen_times();
     let people =
         project.people().iter().filter(|one| options.people.is_empty() || options.people.contains(&one.id));
     let people: Vec<_> = people.collect();
@@ -82,8 +87,8 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     });
     answers.rows = kept.collect();
     let people = people.iter().map(|person| {
-        let seconds = names.role(Who::Person(person.id)).map_or(0.0, |role| role.seconds);
-        json!({"name": person.name, "identifier": person.identifier, "note": person.note, "seconds": Rounded(seconds, 4)})
+        let seconds = screen_times.get(&person.id).copied().unwrap_or(0.0);
+        merged(json!({"name": person.name, "seconds": Rounded(seconds, 4)}), details_json(person))
     });
 
     write!(out, "{{\"format\":\"castlist\",\"version\":{VERSION},\n\"people\":{}", Value::from_iter(people))?;
@@ -123,11 +128,11 @@ fn film_entry(view: &FilmView) -> Result<FilmEntry> {
         "notes": film.notes,
         "cuts": Value::from_iter(cuts),
     });
-    Ok(FilmEntry { facts, tracks: view.tracks.iter().map(|&named| track_entry(named, frames)).collect() })
+    Ok(FilmEntry { facts, tracks: view.tracks.iter().map(|named| track_entry(named, frames)).collect() })
 }
 
-fn track_entry(named: NamedTrack, frames: &Frames) -> TrackEntry {
-    let NamedTrack { number, track, verdict, person } = named;
+fn track_entry(named: &NamedTrack, frames: &Frames) -> TrackEntry {
+    let NamedTrack { number, track, verdict, person, .. } = *named;
     let facts = json!({
         "track": number,
         "name": person.map(|person| &person.name),
@@ -140,20 +145,26 @@ fn track_entry(named: NamedTrack, frames: &Frames) -> TrackEntry {
         "last": track.last,
         "start": Rounded(track.start, 4),
         "end": Rounded(track.end, 4),
+        "face_spans": &track.face_spans[..],
+        "depicted": track.depicted,
     });
-    let boxes = named.key_frames().into_iter().map(|frame| {
-        let rect = track.rect_at(frame).clipped();
-        let [x, y, width, height] =
-            [rect.x, rect.y, rect.width, rect.height].map(|value| Rounded(value.into(), 4));
-        BoxEntry {
-            frame,
-            time: Rounded(frames.time(frame), 4),
-            x,
-            y,
-            width,
-            height,
-            eye: track.eye_at(frame),
-        }
-    });
-    TrackEntry { facts, boxes: boxes.collect() }
+    let boxes = |path: &[Sighting]| {
+        let keys = named.spans.iter().filter(|_| !path.is_empty()).flat_map(|&span| key_frames(path, span));
+        let entry = |frame| {
+            let rect = rect_at(path, frame).clipped();
+            let [x, y, width, height] =
+                [rect.x, rect.y, rect.width, rect.height].map(|value| Rounded(value.into(), 4));
+            BoxEntry {
+                frame,
+                time: Rounded(frames.time(frame), 4),
+                x,
+                y,
+                width,
+                height,
+                eye: track.eye_at(frame),
+            }
+        };
+        keys.map(entry).collect()
+    };
+    TrackEntry { facts, boxes: boxes(&track.sightings), body: boxes(&track.body) }
 }

@@ -8,9 +8,11 @@ use castlist_project::{Appearance, Person, Project, Role, Who, counted};
 use castlist_tables::clock;
 use quick_xml::escape::escape;
 
+use crate::details::details;
+use crate::error::Result;
+use crate::pairs::pairs;
 use crate::selection::{FilmView, Selection, colour_of};
-use crate::text::{COLOURS, Rounded, details};
-use crate::{Result, tables};
+use crate::text::{COLOURS, Rounded};
 
 const MAX_UNNAMED: usize = 14;
 const MAX_PAIRS: usize = 20;
@@ -20,6 +22,8 @@ struct Member<'a> {
     person: &'a Person,
     seconds: f64,
     appearances: usize,
+    /// The part of `seconds` whose name is not inferred.
+    confirmed: f64,
 }
 
 pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
@@ -29,9 +33,17 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
             person: part.person,
             seconds: 0.0,
             appearances: 0,
+            confirmed: 0.0,
         });
         member.seconds += part.seconds;
         member.appearances += part.appearances.len();
+    }
+    for film in &selection.films {
+        for named in film.tracks.iter().filter(|named| named.verdict.confirmed) {
+            if let Some(member) = named.person.and_then(|person| members.get_mut(&person.id)) {
+                member.confirmed += film.seconds([named])?;
+            }
+        }
     }
     let mut cast: Vec<_> = members.into_values().collect();
     cast.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
@@ -66,8 +78,9 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     unnamed(selection, out)?;
     writeln!(
         out,
-        "<footer>Made with castlist. Names are model-labelled from a few answers. Screen time counts the frames \
-         in which a face is seen; an appearance bridges absences of up to {} s.</footer>\n</html>",
+        "<footer>Made with castlist. A name is confirmed where an answer gave it, and inferred everywhere else. \
+         Screen time counts the frames in which {}; an appearance bridges absences of up to {} s.</footer>\n</html>",
+        if selection.options.faces_only { "the face is seen" } else { "the person is seen, from any side" },
         selection.options.bridging.gap
     )?;
     Ok(())
@@ -91,15 +104,20 @@ fn picture(project: &Project, role: Option<&Role>) -> Result<String> {
 
 fn portraits(project: &Project, cast: &[Member], out: &mut dyn Write) -> Result<()> {
     writeln!(out, "<h2>Cast</h2>\n<ul>")?;
-    for &Member { person, seconds, appearances } in cast {
+    for &Member { person, seconds, appearances, confirmed } in cast {
         writeln!(
             out,
-            "<li style='{}'>{}<b>{}</b><small>{}, {}</small><small dir=auto>{}</small></li>",
+            "<li style='{}'>{}<b>{}</b><small>{}, {}</small><small>{}</small><small dir=auto>{}</small></li>",
             colour(person),
             picture(project, project.names()?.role(Who::Person(person.id)))?,
             name(person),
             clock(seconds),
             counted(appearances, "appearance"),
+            match (100.0 * confirmed / seconds).round() {
+                _ if confirmed == 0.0 => "inferred".into(),
+                100.0.. => "confirmed".into(),
+                share => format!("{}% confirmed, the rest inferred", share.max(1.0)),
+            },
             escape(details(person)),
         )?;
     }
@@ -164,7 +182,7 @@ fn timeline(film: &FilmView, out: &mut dyn Write) -> Result<()> {
 
 fn together(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     let mut shared = BTreeMap::new();
-    for pair in selection.films.iter().flat_map(tables::pairs).filter(|pair| pair.seconds > 0.0) {
+    for pair in selection.films.iter().flat_map(pairs).filter(|pair| pair.seconds > 0.0) {
         let [one, other] = pair.parts.map(|part| part.person);
         shared.entry((one.id.min(other.id), one.id.max(other.id))).or_insert((one, other, 0.0)).2 +=
             pair.seconds;
@@ -189,9 +207,9 @@ fn together(selection: &Selection, out: &mut dyn Write) -> Result<()> {
 
 fn unnamed(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     let mut groups = BTreeMap::<Who, f64>::new();
-    for named in selection.films.iter().flat_map(|film| &film.tracks) {
-        if let who @ Who::Group(_) = named.verdict.who {
-            *groups.entry(who).or_default() += named.track.seconds();
+    for film in &selection.films {
+        for named in film.tracks.iter().filter(|named| matches!(named.verdict.who, Who::Group(_))) {
+            *groups.entry(named.verdict.who).or_default() += film.seconds([named])?;
         }
     }
     let mut groups: Vec<_> = groups.into_iter().collect();

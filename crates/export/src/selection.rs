@@ -1,14 +1,18 @@
-//! The films, people and faces that an export covers.
+//! The films, shots and people that an export covers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use castlist_project::{
-    Appearance, Bridging, Frames, Person, PersonId, Project, ScannedFilm, Track, Verdict, moment,
+    Appearance, Bridging, Frames, Person, PersonId, Project, ScannedFilm, Track, Verdict,
 };
 use castlist_tables::tidy_name;
+use castlist_vision::{Rect, Sighting, Span, rect_at};
 
-use crate::{Error, Format, Options, Result, editors};
+use crate::error::{Error, Result};
+use crate::format::Format;
+use crate::options::Options;
+use crate::shots::{self, Shot};
 
 pub(crate) struct Selection<'a> {
     pub project: &'a Project,
@@ -21,42 +25,51 @@ pub(crate) struct FilmView<'a> {
     pub project: &'a Project,
     pub options: &'a Options,
     pub scanned: &'a ScannedFilm,
+    /// The shots that pass the filter; `None` where there is no filter and the format lists no shots.
+    pub shots: Option<Vec<Shot>>,
     /// By first frame.
     pub tracks: Vec<NamedTrack<'a>>,
     /// By falling screen time in this film.
     pub parts: Vec<Part<'a>>,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct NamedTrack<'a> {
     /// Its index in the project, which is its number in every export.
     pub number: usize,
     pub track: &'a Track,
     pub verdict: Verdict,
     pub person: Option<&'a Person>,
+    /// The first and last frame of each stretch that is selected. Never empty.
+    pub spans: Vec<[u32; 2]>,
+    /// The path of the box that the format shows: the head's or the whole person's.
+    pub boxes: &'a [Sighting],
 }
 
 impl<'a> NamedTrack<'a> {
     /// Empty when unknown.
-    pub fn name(self) -> &'a str {
+    pub fn name(&self) -> &'a str {
         self.person.map_or("", |person| &person.name)
     }
 
-    /// The frames between which the box moves in a straight line.
-    pub fn key_frames(self) -> Vec<u32> {
-        let Track { first, last, ref sightings, .. } = *self.track;
-        let inner = sightings.iter().map(|seen| seen.frame).filter(|&frame| first < frame && frame < last);
-        let mut frames: Vec<u32> = [first].into_iter().chain(inner).chain([last]).collect();
-        frames.dedup();
-        frames
+    /// The part of the box that is inside the picture.
+    pub fn rect_at(&self, frame: u32) -> Rect {
+        rect_at(self.boxes, frame).clipped()
     }
+}
+
+/// The frames of a span between which a box moves in a straight line.
+pub(crate) fn key_frames(boxes: &[Sighting], [first, last]: [u32; 2]) -> Vec<u32> {
+    let inner = boxes.iter().map(|seen| seen.frame).filter(|&frame| first < frame && frame < last);
+    let mut frames: Vec<u32> = [first].into_iter().chain(inner).chain([last]).collect();
+    frames.dedup();
+    frames
 }
 
 /// A named person in one film.
 pub(crate) struct Part<'a> {
     pub person: &'a Person,
     pub seconds: f64,
-    /// Exactly when the face is on screen.
+    /// Exactly when they are on screen.
     pub spans: Vec<Appearance>,
     pub appearances: Vec<Appearance>,
 }
@@ -72,21 +85,15 @@ pub(crate) fn colour_of(person: PersonId, count: usize) -> usize {
     person.0.saturating_sub(1) as usize % count
 }
 
+pub(crate) fn chosen_films<'a>(project: &'a Project, options: &Options) -> Result<&'a [ScannedFilm]> {
+    options.film.map_or(Ok(project.films()), |id| Ok(std::slice::from_ref(project.film(id)?)))
+}
+
 impl<'a> Selection<'a> {
     pub fn new(project: &'a Project, format: Format, options: &'a Options) -> Result<Self> {
-        options.bridging.join(&[], &[])?;
-        if options.every == 0 {
-            return Err(Error::Invalid("the step between frames must be 1 or more".into()));
-        }
-        if format.needs_person() && options.people.is_empty() {
-            return Err(Error::Invalid(format!("say whose appearances the {format} is to show")));
-        }
-        let people = options.people.iter().map(|&id| Ok(project.person(id)?.id)).collect::<Result<_>>()?;
-        let films = match options.film {
-            Some(id) => std::slice::from_ref(project.film(id)?),
-            None => project.films(),
-        };
-        let films = films.iter().map(|film| FilmView::new(project, options, film, &people));
+        options.check(project, format)?;
+        let films = chosen_films(project, options)?.iter();
+        let films = films.map(|film| FilmView::new(project, format, options, film));
         Ok(Self { project, options, films: films.collect::<Result<_>>()? })
     }
 
@@ -117,72 +124,164 @@ impl<'a> Selection<'a> {
 
     /// What a file of this selection is called, before the format's suffix.
     pub fn stem(&self, format: Format) -> String {
-        match self.options.people.first().and_then(|&id| self.project.person(id).ok()) {
-            Some(person) if format.needs_person() => format!("{} - {}", self.title(), person.name),
+        let subject = self.options.people.first().or(self.options.shots.with.first());
+        match subject.and_then(|&id| self.project.person(id).ok()) {
+            Some(person) if format.takes_handles() => format!("{} - {}", self.title(), person.name),
             _ => self.title(),
         }
     }
 
-    pub fn warnings(&self, format: Format) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for film in &self.films {
-            let (name, scanned) = (film.title(), film.scanned);
-            if !scanned.complete {
-                warnings.push(format!(
-                    "{name} is scanned only to {}: scan it again to finish",
-                    moment(scanned.end)
-                ));
-            }
-            if format.has_timecode() && !editors::is_constant_rate(film)? {
-                warnings.push(format!(
-                    "{name} has a variable frame rate or missing frames: times are placed on a timeline of \
-                     {:.3} frames a second",
-                    scanned.film.rate.per_second()
-                ));
-            }
+    /// Each person's screen time in all the films together.
+    pub fn screen_times(&self) -> BTreeMap<PersonId, f64> {
+        let mut seconds = BTreeMap::new();
+        for part in self.films.iter().flat_map(|film| &film.parts) {
+            *seconds.entry(part.person.id).or_default() += part.seconds;
         }
-        let lists_people = format.has_appearances() || format == Format::Crops;
-        if lists_people && self.films.iter().all(|film| film.parts.is_empty()) {
-            warnings.push("no face in this export has a name yet: give some with review or label".into());
+        seconds
+    }
+
+    /// The clips of a timeline or a cut, film by film. It is an error if there is none.
+    pub fn clips(&self) -> Result<Vec<(&FilmView<'a>, Vec<Span>)>> {
+        let mut films =
+            self.films.iter().map(|film| Ok((film, film.clips()?))).collect::<Result<Vec<_>>>()?;
+        films.retain(|(_, clips)| !clips.is_empty());
+        if films.is_empty() {
+            let advice = "check the names, the scale and the minimum length";
+            return Err(Error::Invalid(format!("there is no shot or appearance to take: {advice}")));
         }
-        Ok(warnings)
+        Ok(films)
     }
 }
 
 impl<'a> FilmView<'a> {
     fn new(
         project: &'a Project,
+        format: Format,
         options: &'a Options,
         scanned: &'a ScannedFilm,
-        people: &HashSet<PersonId>,
     ) -> Result<Self> {
-        let verdicts = &project.names()?.verdicts;
-        let (mut tracks, mut own) = (Vec::new(), BTreeMap::<PersonId, Vec<usize>>::new());
+        let by_shot = format == Format::Shots || (format.is_selects() && options.people.is_empty());
+        let shots =
+            (by_shot || !options.shots.is_empty()).then(|| shots::of_film(project, scanned.id, options));
+        let mut view = Self {
+            project,
+            options,
+            scanned,
+            shots: shots.transpose()?,
+            tracks: Vec::new(),
+            parts: Vec::new(),
+        };
+        let (verdicts, faces_only) =
+            (&project.names()?.verdicts, options.faces_only || format == Format::Faces);
+        let whole_people = format == Format::People || (format.is_annotation() && !faces_only);
         for number in project.tracks_of(scanned.id) {
-            let verdict = verdicts[number];
+            let (track, verdict) = (&project.tracks()[number], verdicts[number]);
             let id = verdict.who.person();
-            if people.is_empty() || id.is_some_and(|id| people.contains(&id)) {
+            if !options.people.is_empty() && !id.is_some_and(|id| options.people.contains(&id)) {
+                continue;
+            }
+            let whole = [[track.first, track.last]];
+            let spans = view.within_shots(if faces_only { &track.face_spans[..] } else { &whole });
+            if !spans.is_empty() {
                 let person = id.map(|id| project.person(id)).transpose()?;
-                tracks.push(NamedTrack { number, track: &project.tracks()[number], verdict, person });
-                id.into_iter().for_each(|id| own.entry(id).or_default().push(number));
+                let boxes =
+                    if whole_people && !track.body.is_empty() { &track.body } else { &track.sightings };
+                view.tracks.push(NamedTrack { number, track, verdict, person, spans, boxes });
             }
         }
-        let parts = own.into_iter().map(|(id, numbers)| {
-            let spans = Bridging { gap: 0.0, min_length: 0.0 }.join(project.tracks(), &numbers)?;
+
+        let mut own = BTreeMap::<PersonId, Vec<&NamedTrack>>::new();
+        for named in &view.tracks {
+            named.person.into_iter().for_each(|person| own.entry(person.id).or_default().push(named));
+        }
+        let parts = own.into_iter().map(|(id, tracks)| {
+            let spans = view.on_screen(tracks)?;
             Ok(Part {
                 person: project.person(id)?,
                 seconds: spans.iter().map(|span| span.seconds).sum(),
+                appearances: options.bridging.bridge(spans.iter().cloned())?,
                 spans,
-                appearances: options.bridging.join(project.tracks(), &numbers)?,
             })
         });
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
-        parts.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-        Ok(Self { project, options, scanned, tracks, parts })
+        view.parts = parts.collect::<Result<_>>()?;
+        view.parts.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        Ok(view)
+    }
+
+    /// What lies of the spans in the selected shots.
+    fn within_shots(&self, spans: &[[u32; 2]]) -> Vec<[u32; 2]> {
+        let Some(shots) = &self.shots else { return spans.to_vec() };
+        let cut = |&[first, last]: &[u32; 2]| {
+            let later = shots[shots.partition_point(|shot| shot.last < first)..].iter();
+            let met = later.take_while(move |shot| shot.first <= last);
+            met.map(move |shot| [first.max(shot.first), last.min(shot.last)])
+        };
+        spans.iter().flat_map(cut).collect()
+    }
+
+    /// Exactly when any of the tracks is on screen.
+    pub fn on_screen<'t>(
+        &self,
+        tracks: impl IntoIterator<Item = &'t NamedTrack<'t>>,
+    ) -> Result<Vec<Appearance>> {
+        let mut pieces = Vec::new();
+        for named in tracks {
+            for &[first, last] in &named.spans {
+                let mut piece = Appearance::of(named.track, named.number);
+                // Only a part of a track needs the film's frame times, which are read on first use.
+                if [first, last] != [piece.first, piece.last] {
+                    let (start, end) = (self.frames()?.time(first), self.frames()?.time(last + 1));
+                    piece = Appearance { first, last, start, end, seconds: end - start, ..piece };
+                }
+                pieces.push(piece);
+            }
+        }
+        pieces.sort_by_key(|piece| piece.first);
+        Ok(Bridging::EXACT.bridge(pieces)?)
+    }
+
+    /// For how long any of the tracks is on screen.
+    pub fn seconds<'t>(&self, tracks: impl IntoIterator<Item = &'t NamedTrack<'t>>) -> Result<f64> {
+        Ok(self.on_screen(tracks)?.iter().fold(0.0, |sum, span| sum + span.seconds))
+    }
+
+    /// The selected shots, or the chosen people's appearances within them. Where handles make two clips overlap,
+    /// they become one, so that nothing is shown twice.
+    fn clips(&self) -> Result<Vec<Span>> {
+        let (bridging, handles, length) = (self.options.bridging, self.options.handles, self.scanned.end);
+        let mut clips = match &self.shots {
+            Some(shots) => shots.iter().map(|shot| Span { start: shot.start, end: shot.end }).collect(),
+            None => vec![Span { start: 0.0, end: length }],
+        };
+        if !self.options.people.is_empty() {
+            let appearances = bridging.bridge(self.on_screen(&self.tracks)?)?;
+            let shared = appearances.iter().flat_map(|one| {
+                let later = clips[clips.partition_point(|clip| clip.end <= one.start)..].iter();
+                let met = later.take_while(|clip| clip.start < one.end);
+                met.map(|clip| Span { start: clip.start.max(one.start), end: clip.end.min(one.end) })
+            });
+            clips = shared.collect();
+        }
+        for clip in &mut clips {
+            *clip = Span { start: (clip.start - handles).max(0.0), end: (clip.end + handles).min(length) };
+        }
+        clips.dedup_by(|next, open| {
+            let overlaps = next.start < open.end;
+            if overlaps {
+                open.end = next.end;
+            }
+            overlaps
+        });
+        Ok(clips)
     }
 
     pub fn frames(&self) -> Result<&'a Frames> {
         Ok(self.project.frames(self.scanned.id)?)
+    }
+
+    /// A time in milliseconds on a player's clock, which starts with the sound if that comes first.
+    pub fn played(&self, seconds: f64) -> u64 {
+        ((seconds + self.scanned.film.player_offset()) * 1e3).round() as u64
     }
 
     /// The film's name on one line, fit for XML.
@@ -202,17 +301,19 @@ impl<'a> FilmView<'a> {
         all
     }
 
-    /// Visits the faces of every `step`th frame that has any, in order.
+    /// Visits the tracks of every `step`th frame that has any, in order.
     pub fn each_frame(
         &self,
         step: u32,
-        mut visit: impl FnMut(u32, &[NamedTrack<'a>]) -> Result<()>,
+        mut visit: impl FnMut(u32, &[&NamedTrack<'a>]) -> Result<()>,
     ) -> Result<()> {
-        let (mut waiting, mut present) = (self.tracks.iter().peekable(), Vec::new());
+        let (mut waiting, mut begun, mut present) = (self.tracks.iter().peekable(), Vec::new(), Vec::new());
         for frame in (0..self.scanned.frames).step_by(step as usize) {
-            present
-                .extend(std::iter::from_fn(|| waiting.next_if(|named| named.track.first <= frame)).copied());
-            present.retain(|named: &NamedTrack| named.track.last >= frame);
+            begun.extend(std::iter::from_fn(|| waiting.next_if(|named| named.track.first <= frame)));
+            begun.retain(|named| named.track.last >= frame);
+            let covers = |&[first, last]: &[u32; 2]| (first..=last).contains(&frame);
+            present.clear();
+            present.extend(begun.iter().copied().filter(|named| named.spans.iter().any(covers)));
             if !present.is_empty() {
                 visit(frame, &present)?;
             }

@@ -17,9 +17,10 @@ pub(crate) struct CsvWriter<'a> {
 }
 
 impl<'a> CsvWriter<'a> {
-    pub fn new(out: &'a mut dyn Write, columns: &[&str]) -> io::Result<Self> {
+    pub fn new(out: &'a mut dyn Write, columns: &[impl AsRef<str>]) -> io::Result<Self> {
         let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(columns).map_err(io_error)?;
+        let headings = columns.iter().map(|name| safe_cell(name.as_ref()).into_owned());
+        writer.write_record(headings).map_err(io_error)?;
         Ok(Self { writer, cell: String::new() })
     }
 

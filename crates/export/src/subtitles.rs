@@ -5,9 +5,10 @@ use std::io::Write;
 
 use quick_xml::escape::partial_escape;
 
-use crate::Result;
+use crate::details::details;
+use crate::error::Result;
 use crate::selection::FilmView;
-use crate::text::{JOINER, details, milliseconds};
+use crate::text::JOINER;
 
 fn timing(start: u64, end: u64, mark: char) -> String {
     let stamp = |time: u64| {
@@ -27,7 +28,7 @@ pub(crate) fn webvtt(film: &FilmView, out: &mut dyn Write) -> Result<()> {
         }
     }
     for (part, appearance) in film.appearances() {
-        let timing = timing(milliseconds(appearance.start), milliseconds(appearance.end), '.');
+        let timing = timing(film.played(appearance.start), film.played(appearance.end), '.');
         writeln!(out, "\n{timing}\n{}", partial_escape(&part.person.name))?;
     }
     Ok(())
@@ -38,7 +39,7 @@ pub(crate) fn srt(film: &FilmView, out: &mut dyn Write) -> Result<()> {
     let mut changes = BTreeMap::<u64, Vec<usize>>::new();
     for (place, part) in film.parts.iter().enumerate() {
         for time in part.appearances.iter().flat_map(|appearance| [appearance.start, appearance.end]) {
-            changes.entry(milliseconds(time)).or_default().push(place);
+            changes.entry(film.played(time)).or_default().push(place);
         }
     }
     let (mut present, mut since, mut cues) = (BTreeSet::<usize>::new(), 0, 0);
@@ -62,7 +63,7 @@ pub(crate) fn srt(film: &FilmView, out: &mut dyn Write) -> Result<()> {
 }
 
 /// SRT has no escapes, yet players act on `<i>`, `{\an8}`, `\N` and `&amp;`.
-fn inert(name: &str) -> String {
+pub(crate) fn inert(name: &str) -> String {
     let mut text = String::new();
     let mut letters = name.chars().peekable();
     while let Some(letter) = letters.next() {

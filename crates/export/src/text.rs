@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use castlist_project::Person;
 use castlist_tables::{name_key, tidy_name};
 use serde::{Serialize, Serializer};
 use url::Url;
@@ -54,16 +53,6 @@ impl Serialize for Rounded {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_f64(self.value())
     }
-}
-
-pub(crate) fn milliseconds(seconds: f64) -> u64 {
-    (seconds * 1e3).round() as u64
-}
-
-/// A person's identifier and note on one line, for formats that have one free field.
-pub(crate) fn details(person: &Person) -> String {
-    let filled = [&person.identifier, &person.note].map(|text| tidy_name(text));
-    filled.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
 pub(crate) fn file_url(path: &Path) -> Option<Url> {

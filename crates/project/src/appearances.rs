@@ -1,6 +1,5 @@
 //! Stretches of time in which a person is on screen, give or take the cuts of a dialogue.
 
-use crate::names::screen_time;
 use crate::{Error, FilmId, PersonId, Project, Result, Track};
 
 /// How tracks are joined into appearances, in seconds.
@@ -27,47 +26,52 @@ pub struct Appearance {
     /// Half-open, in seconds.
     pub start: f64,
     pub end: f64,
-    /// How much of that time the face is seen.
+    /// How much of that time the person is on screen.
     pub seconds: f64,
     /// Indices into the project's tracks.
     pub tracks: Vec<usize>,
 }
 
+impl Appearance {
+    /// The whole of `track`, which has that `index` in the project.
+    pub fn of(track: &Track, index: usize) -> Self {
+        let Track { film, first, last, start, end, .. } = *track;
+        Self { film, first, last, start, end, seconds: end - start, tracks: vec![index] }
+    }
+}
+
 impl Bridging {
+    /// Joins only what touches or overlaps, and leaves nothing out.
+    pub const EXACT: Self = Self { gap: 0.0, min_length: 0.0 };
     /// Frame times are sums of fractions, so lengths that should be equal may not be.
     const TOLERANCE: f64 = 1e-6;
 
     /// Joins `chosen`, which are increasing indices into `tracks`.
     pub fn join(self, tracks: &[Track], chosen: &[usize]) -> Result<Vec<Appearance>> {
+        self.bridge(chosen.iter().map(|&index| Appearance::of(&tracks[index], index)))
+    }
+
+    /// Joins unbroken stretches, which come by film and start.
+    pub fn bridge(self, pieces: impl IntoIterator<Item = Appearance>) -> Result<Vec<Appearance>> {
         for (what, seconds) in [("gap", self.gap), ("minimum length", self.min_length)] {
             if seconds.is_nan() || seconds < 0.0 {
                 return Err(Error::Invalid(format!("the {what} must be 0 seconds or more, not {seconds}")));
             }
         }
         let mut appearances: Vec<Appearance> = Vec::new();
-        for &index in chosen {
-            let Track { film, first, last, start, end, .. } = tracks[index];
+        for piece in pieces {
             match appearances.last_mut() {
-                Some(open) if open.film == film && start - open.end <= self.gap + Self::TOLERANCE => {
-                    (open.last, open.end) = (open.last.max(last), open.end.max(end));
-                    open.tracks.push(index);
+                Some(open)
+                    if open.film == piece.film && piece.start - open.end <= self.gap + Self::TOLERANCE =>
+                {
+                    open.seconds += (piece.end - piece.start.max(open.end)).max(0.0);
+                    (open.last, open.end) = (open.last.max(piece.last), open.end.max(piece.end));
+                    open.tracks.extend(piece.tracks);
                 }
-                _ => appearances.push(Appearance {
-                    film,
-                    first,
-                    last,
-                    start,
-                    end,
-                    seconds: 0.0,
-                    tracks: vec![index],
-                }),
+                _ => appearances.push(piece),
             }
         }
-        appearances
-            .retain(|appearance| appearance.end - appearance.start + Self::TOLERANCE >= self.min_length);
-        for appearance in &mut appearances {
-            appearance.seconds = screen_time(appearance.tracks.iter().map(|&index| &tracks[index]));
-        }
+        appearances.retain(|one| one.end - one.start + Self::TOLERANCE >= self.min_length);
         Ok(appearances)
     }
 }

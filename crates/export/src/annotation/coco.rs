@@ -1,4 +1,4 @@
-//! A COCO data set: an image for each frame with a face in it, and a category for each person.
+//! A COCO data set: an image for each frame with someone in it, and a category for each person.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -6,8 +6,9 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, frame_size, placed};
-use crate::Result;
+use super::boxes::{UNKNOWN, frame_size, placed};
+use crate::details::{details_json, merged};
+use crate::error::Result;
 use crate::json::List;
 use crate::selection::FilmView;
 use crate::text::{Rounded, unique_file_name};
@@ -40,19 +41,14 @@ struct Annotation {
 pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     let (film, frames, step) = (&view.scanned.film, view.frames()?, view.options.every);
     let (width, height) = frame_size(film);
+    let kind = if view.options.faces_only { "face" } else { "person" };
     let people = view.parts.iter().map(|part| part.person).map(|person| {
-        json!({
-            "id": UNKNOWN_CATEGORY + person.id.0,
-            "name": person.name,
-            "supercategory": "face",
-            "identifier": person.identifier,
-            "note": person.note,
-        })
+        let id = UNKNOWN_CATEGORY + person.id.0;
+        merged(json!({"id": id, "name": person.name, "supercategory": kind}), details_json(person))
     });
-    let unknown = json!({"id": UNKNOWN_CATEGORY, "name": UNKNOWN, "supercategory": "face"});
+    let unknown = json!({"id": UNKNOWN_CATEGORY, "name": UNKNOWN, "supercategory": kind});
     let categories = ascii(&[unknown].into_iter().chain(people).collect());
-    let info =
-        ascii(&json!({"description": format!("Faces in {}, model-labelled by castlist", view.title())}));
+    let info = ascii(&json!({"description": format!("Who is in {}, as named by castlist", view.title())}));
     write!(out, "{{\"info\":{info},\"licenses\":[],\n\"categories\":{categories},\n\"images\":")?;
 
     let folder =
@@ -68,7 +64,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     let (mut annotations, mut id) = (List::open(out)?, 0);
     view.each_frame(step, |frame, present| {
         present.iter().try_for_each(|named| {
-            let bbox = placed(film, named.track, frame, (width, height));
+            let bbox = placed(film, named, frame, (width, height));
             id += 1;
             annotations.push(&Annotation {
                 id,

@@ -2,12 +2,10 @@
 
 use std::io::Write;
 
-use castlist_project::Person;
-use castlist_tables::tidy_name;
-
-use super::{UNKNOWN, frame_size, label, placed};
-use crate::Result;
-use crate::selection::{FilmView, NamedTrack};
+use super::boxes::{UNKNOWN, frame_size, label, placed};
+use crate::details::fields;
+use crate::error::Result;
+use crate::selection::{FilmView, NamedTrack, key_frames};
 use crate::text::{COLOURS, Rounded};
 use crate::xml::Xml;
 
@@ -22,7 +20,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
         let colour = format!("#{:06x}", COLOURS[part.colour(COLOURS.len())]);
         xml.open("label", &[])?.fields(&[("name", &part.person.name), ("color", &colour)])?;
         xml.open("attributes", &[])?;
-        for (name, value) in attributes(part.person) {
+        for (name, value) in fields(part.person) {
             xml.open("attribute", &[])?.fields(&[
                 ("name", &name),
                 ("mutable", &"False"),
@@ -34,45 +32,44 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     }
     xml.close()?.open("original_size", &[])?.fields(&[("width", &width), ("height", &height)])?;
     xml.close()?.close()?.close()?;
-    view.tracks.iter().try_for_each(|&named| write_track(view, named, &mut xml))?;
+    view.tracks.iter().try_for_each(|named| write_track(view, named, &mut xml))?;
     Ok(xml.finish()?)
 }
 
-fn attributes(person: &Person) -> impl Iterator<Item = (&'static str, String)> {
-    let all = [("identifier", tidy_name(&person.identifier)), ("note", tidy_name(&person.note))];
-    all.into_iter().filter(|(_, value)| !value.is_empty())
-}
-
 /// CVAT keeps the key frames and interpolates; other readers do not, so every frame has its box.
-fn write_track(view: &FilmView, named: NamedTrack, xml: &mut Xml) -> Result<()> {
-    let (film, track, keys) = (&view.scanned.film, named.track, named.key_frames());
+fn write_track(view: &FilmView, named: &NamedTrack, xml: &mut Xml) -> Result<()> {
+    let film = &view.scanned.film;
     let source = if named.verdict.confirmed { "semi-auto" } else { "auto" };
     xml.open("track", &[("id", &named.number), ("label", &label(named)), ("source", &source)])?;
-    // Without a closing box on the next frame, the last would stay to the end of the film.
-    for frame in track.first..(track.last + 2).min(view.scanned.frames) {
-        let outside = frame > track.last;
-        let [left, top, width, height] = placed(film, track, frame.min(track.last), frame_size(film));
-        let flag = |set: bool| if set { "1" } else { "0" };
-        let fields: [(&str, &dyn std::fmt::Display); 8] = [
-            ("frame", &frame),
-            ("keyframe", &flag(outside || keys.binary_search(&frame).is_ok())),
-            ("outside", &flag(outside)),
-            ("occluded", &"0"),
-            ("xtl", &left),
-            ("ytl", &top),
-            ("xbr", &Rounded(left.0 + width.0, 2)),
-            ("ybr", &Rounded(top.0 + height.0, 2)),
-        ];
-        match named.person.filter(|_| frame == track.first) {
-            Some(person) => {
-                xml.open("box", &fields)?;
-                attributes(person).try_for_each(|(name, value)| {
-                    xml.text("attribute", &[("name", &name)], value).map(drop)
-                })?;
-                xml.close()?
-            }
-            None => xml.empty("box", &fields)?,
-        };
+    for (index, &[first, last]) in named.spans.iter().enumerate() {
+        let keys = key_frames(named.boxes, [first, last]);
+        let next = named.spans.get(index + 1).map_or(view.scanned.frames, |span| span[0]);
+        // Without a closing box on the next frame, the last would stay to the end of the film.
+        for frame in first..(last + 2).min(next) {
+            let outside = frame > last;
+            let [left, top, width, height] = placed(film, named, frame.min(last), frame_size(film));
+            let flag = |set: bool| if set { "1" } else { "0" };
+            let place: [(&str, &dyn std::fmt::Display); 8] = [
+                ("frame", &frame),
+                ("keyframe", &flag(outside || keys.binary_search(&frame).is_ok())),
+                ("outside", &flag(outside)),
+                ("occluded", &"0"),
+                ("xtl", &left),
+                ("ytl", &top),
+                ("xbr", &Rounded(left.0 + width.0, 2)),
+                ("ybr", &Rounded(top.0 + height.0, 2)),
+            ];
+            match named.person.filter(|_| frame == named.spans[0][0]) {
+                Some(person) => {
+                    xml.open("box", &place)?;
+                    for (name, value) in fields(person) {
+                        xml.text("attribute", &[("name", &name)], value)?;
+                    }
+                    xml.close()?
+                }
+                None => xml.empty("box", &place)?,
+            };
+        }
     }
     xml.close()?;
     Ok(())

@@ -6,11 +6,12 @@ use castlist_vision::Film;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, label, placed};
-use crate::Result;
+use super::boxes::{UNKNOWN, label, placed};
+use crate::details::details;
+use crate::error::Result;
 use crate::json::List;
-use crate::selection::{FilmView, NamedTrack, Selection};
-use crate::text::{Rounded, details};
+use crate::selection::{FilmView, NamedTrack, Selection, key_frames};
+use crate::text::Rounded;
 
 #[derive(Serialize)]
 struct Task {
@@ -64,7 +65,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
             "fps": film.rate.per_second(),
             "labels": Value::from_iter(names.map(|name| json!({"value": name}))),
         });
-        let result = view.tracks.iter().map(|&named| region(view, named)).collect::<Result<_>>()?;
+        let result = view.tracks.iter().map(|named| region(view, named)).collect::<Result<_>>()?;
         let model_version = concat!("castlist ", env!("CARGO_PKG_VERSION"));
         tasks.push(&Task { data, predictions: [Prediction { model_version, result }] })?;
     }
@@ -77,11 +78,10 @@ fn frame_number(film: &Film, time: f64) -> u32 {
     (time * film.rate.per_second()).round() as u32 + 1
 }
 
-fn region(view: &FilmView, named: NamedTrack) -> Result<Region> {
+fn region(view: &FilmView, named: &NamedTrack) -> Result<Region> {
     let (film, frames) = (&view.scanned.film, view.frames()?);
-    let keys = named.key_frames().into_iter().map(|frame| {
-        let ([x, y, width, height], time) =
-            (placed(film, named.track, frame, (100, 100)), frames.time(frame));
+    let keys = named.spans.iter().flat_map(|&span| key_frames(named.boxes, span)).map(|frame| {
+        let ([x, y, width, height], time) = (placed(film, named, frame, (100, 100)), frames.time(frame));
         KeyFrame {
             frame: frame_number(film, time),
             time: Rounded(time, 4),
@@ -90,12 +90,17 @@ fn region(view: &FilmView, named: NamedTrack) -> Result<Region> {
             width,
             height,
             rotation: 0,
-            enabled: true,
+            enabled: named.spans.iter().all(|span| span[1] != frame),
         }
     });
     let mut sequence: Vec<_> = keys.collect();
-    sequence.dedup_by_key(|key| key.frame);
-    sequence.last_mut().into_iter().for_each(|last| last.enabled = false);
+    sequence.dedup_by(|next, kept| {
+        let same = next.frame == kept.frame;
+        if same {
+            kept.enabled = next.enabled;
+        }
+        same
+    });
     let mut facts = json!({
         "id": format!("track{}", named.number),
         "type": "videorectangle",

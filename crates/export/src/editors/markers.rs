@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::Timeline;
-use crate::Result;
+use crate::details::details;
+use crate::error::Result;
 use crate::selection::{FilmView, Part};
-use crate::text::details;
+use crate::timeline::Timeline;
 
 /// Both programs keep one marker per frame, so people who enter together share one.
 struct Marker<'a> {
@@ -39,7 +39,7 @@ impl Marker<'_> {
 fn markers<'a>(film: &'a FilmView, timeline: &Timeline) -> Vec<Marker<'a>> {
     let mut markers: Vec<Marker> = Vec::new();
     for (part, appearance) in film.appearances() {
-        let (first, length) = timeline.range(appearance);
+        let (first, length) = timeline.range(appearance.start, appearance.end);
         match markers.last_mut() {
             Some(marker) if marker.first == first => marker.people.push((part, length)),
             _ => markers.push(Marker { first, people: vec![(part, length)] }),

@@ -1,18 +1,35 @@
-//! Boxes and names as ASS subtitles, whose renderer finds a font for any script.
+//! The film with boxes and names drawn in. They are ASS subtitles, whose renderer finds a font for any script.
 
 use std::io::Write;
+use std::path::Path;
 
 use castlist_project::Who;
 use castlist_vision::{Eye, Rect};
 
-use crate::Result;
-use crate::selection::{FilmView, NamedTrack, colour_of};
+use super::render::{Render, SOUND, even_size, first_frame_time, keep_times, picture_options};
+use crate::error::{Result, write_file};
+use crate::options::Progress;
+use crate::selection::{FilmView, NamedTrack, colour_of, key_frames};
 use crate::text::{COLOURS, JOINER};
 
 const UNKNOWN_COLOUR: u32 = 0xc8c8c8;
 
+pub(crate) fn write(view: &FilmView, output: &Path, progress: Progress) -> Result<()> {
+    let (film, render) = (&view.scanned.film, Render::new(output)?);
+    write_file(&render.folder().join("names.ass"), |out| script(view, first_frame_time(film), out))?;
+    let (mut command, (width, height)) = (render.command(), even_size(film));
+    film.add_input(&mut command, 0.0);
+    let graph = format!("{},ass=names.ass,pad={width}:{height}[picture]", film.display_graph(Eye::Left));
+    command.args(["-filter_complex", &graph, "-map", "[picture]", "-map", "0:a:0?"]);
+    keep_times(command.args(picture_options((width, height))?).args(SOUND))?;
+    render.run(render.add_output(&mut command), &mut |seconds| {
+        progress((seconds / view.scanned.end).min(1.0))
+    })?;
+    render.commit()
+}
+
 /// `offset` is the renderer's time of the first frame.
-pub(super) fn write(view: &FilmView, offset: f64, out: &mut dyn Write) -> Result<()> {
+fn script(view: &FilmView, offset: f64, out: &mut dyn Write) -> Result<()> {
     let (width, height) = (view.scanned.film.width, view.scanned.film.height);
     let font = (width.min(height) as f32 / 20.0).max(12.0).round();
     writeln!(
@@ -25,13 +42,16 @@ pub(super) fn write(view: &FilmView, offset: f64, out: &mut dyn Write) -> Result
         line = font / 10.0,
     )?;
     let mut shown = view.tracks.iter().filter(|named| named.verdict.who != Who::Ignored);
-    shown.try_for_each(|&named| write_track(view, named, font, offset, out))
+    shown.try_for_each(|named| {
+        named.spans.iter().try_for_each(|&span| write_span(view, named, span, font, offset, out))
+    })
 }
 
 /// One event for each straight stretch of the box's path.
-fn write_track(
+fn write_span(
     view: &FilmView,
-    named: NamedTrack,
+    named: &NamedTrack,
+    [first, last]: [u32; 2],
     font: f32,
     offset: f64,
     out: &mut dyn Write,
@@ -40,7 +60,7 @@ fn write_track(
     let rgb = named.person.map_or(UNKNOWN_COLOUR, |person| COLOURS[colour_of(person.id, COLOURS.len())]);
     let colour = format!("\\3c&H{:06X}&", rgb.swap_bytes() >> 8);
     let pixels = |frame: u32| {
-        let (rect, across, down) = (track.rect_at(frame).clipped(), film.width as f32, film.height as f32);
+        let (rect, across, down) = (named.rect_at(frame), film.width as f32, film.height as f32);
         Rect { x: rect.x * across, y: rect.y * down, width: rect.width * across, height: rect.height * down }
     };
     // Events count hundredths of a second; each begins just before its frame.
@@ -48,10 +68,10 @@ fn write_track(
         let time = ((frames.time(frame) + offset - 0.002) * 100.0) as u64;
         format!("{}:{:02}:{:02}.{:02}", time / 360_000, time / 6000 % 60, time / 100 % 60, time % 100)
     };
-    let mut keys = named.key_frames();
-    keys.push(track.last + 1);
+    let mut keys = key_frames(named.boxes, [first, last]);
+    keys.push(last + 1);
     for stretch in keys.windows(2) {
-        let (from, to) = (pixels(stretch[0]), pixels(stretch[1].min(track.last)));
+        let (from, to) = (pixels(stretch[0]), pixels(stretch[1].min(last)));
         let times = format!("{},{}", stamp(stretch[0]), stamp(stretch[1]));
         writeln!(
             out,
