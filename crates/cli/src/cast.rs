@@ -46,7 +46,7 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
             row[5] = Cell::Empty;
         }
     }
-    sheet.columns[2] = "screen_time";
+    sheet.columns[2] = "screen_time".into();
     let nobody =
         if project.tracks().is_empty() { "No faces were found." } else { "Nobody is seen clearly enough." };
     Format::Text.print(&sheet, nobody)?;
@@ -80,7 +80,7 @@ pub fn warn(project: &Project) -> Result<()> {
     }
     if project.films().windows(2).any(|pair| pair[0].space != pair[1].space) {
         remark(
-            "the films were scanned with different engines, so names do not pass between them: scan them all again",
+            "the films were scanned with different engines, so names do not pass between them: `castlist scan` does them all with one",
         );
     }
     if let lost @ 1.. = project.lost_answers().len() {

@@ -45,7 +45,7 @@ impl FaceArgs {
 
 #[derive(clap::Args)]
 pub struct ModelsArg {
-    /// The folder of the two models [default: $CASTLIST_MODELS, or downloaded once]
+    /// The folder of the models [default: $CASTLIST_MODELS, or downloaded once]
     #[arg(long, value_name = "DIR")]
     pub models: Option<PathBuf>,
 }

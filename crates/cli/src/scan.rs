@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use castlist_graph::Method;
-use castlist_project::{EngineOptions, Labels, Outcome, Report, ScanOptions, Status, counted};
+use castlist_project::{Outcome, Report, ScanRequest, Status, counted};
 use castlist_tables::clock;
-use castlist_vision::{Engine, FeatureKind, Layout, Runtime};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::options::{ModelsArg, ProjectArg};
+use crate::label::Labels;
+use crate::options::ProjectArg;
 use crate::output::{one_line, remark, say};
 use crate::{Connect, Reported};
 
@@ -21,65 +21,22 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Video files, and folders to search for them
-    #[arg(value_name = "VIDEO", required = true)]
-    videos: Vec<PathBuf>,
     #[command(flatten)]
     project: ProjectArg,
-    /// Name people from a folder with NAME.jpg, or NAME/*.jpg, for each
-    #[arg(long, value_name = "DIR")]
-    portraits: Option<PathBuf>,
+    #[command(flatten)]
+    request: ScanRequest,
     /// Name faces from a table of [video,] time, [x, y,] name
     #[arg(long, value_name = "CSV")]
     labels: Option<PathBuf>,
     /// The naming method from now on, as for `castlist method`
     #[arg(long, value_name = "NAME")]
     method: Option<Method>,
-    /// flat, sbs, hsbs, fsbs, tb, htb or ftb, with -rl appended if the right eye comes first [default: detected]
-    #[arg(long, value_name = "LAYOUT")]
-    stereo: Option<Layout>,
-    /// The right eye's file, for a stereo film in two files
-    #[arg(long, value_name = "VIDEO")]
-    right: Option<PathBuf>,
-    /// Boxes from another tracker (MOT CSV), in place of detection
-    #[arg(long, value_name = "CSV")]
-    boxes: Option<PathBuf>,
-    /// Scan again what has been scanned; answers are kept
-    #[arg(long)]
-    rescan: bool,
-    /// The video is another copy of this film of the project, and takes over its answers
-    #[arg(long, value_name = "FILM")]
-    replaces: Option<String>,
     /// Also exit with status 1 if a part of a film could not be decoded
     #[arg(long)]
     strict: bool,
     /// Spread the films over a Dask cluster: its scheduler's address, or `local`
     #[arg(long, value_name = "ADDRESS")]
     cluster: Option<String>,
-
-    /// auto, neural or classic. With auto a project keeps its engine, and a new one is neural if the models can be had
-    #[arg(long, help_heading = "Engine")]
-    engine: Option<Engine>,
-    #[command(flatten, next_help_heading = "Engine")]
-    models: ModelsArg,
-    /// embedding, or the paper's pixels
-    #[arg(long, value_name = "KIND")]
-    features: Option<FeatureKind>,
-    /// A 112x112 ArcFace-style model in place of SFace
-    #[arg(long, value_name = "FILE.onnx")]
-    embedder: Option<PathBuf>,
-    /// What runs the models: auto, onnx or tract
-    #[arg(long, env = "CASTLIST_RUNTIME")]
-    runtime: Option<Runtime>,
-    /// How often to look for faces
-    #[arg(long, value_name = "N")]
-    samples_per_second: Option<f64>,
-    /// The smallest face to find, as a share of the picture's height
-    #[arg(long, value_name = "SHARE")]
-    min_face: Option<f32>,
-    /// Give a film up when its decoder is silent for this long
-    #[arg(long, value_name = "SECONDS")]
-    stall_timeout: Option<f64>,
 }
 
 /// A bar on a terminal, and otherwise a line now and then.
@@ -169,25 +126,10 @@ impl Args {
             .cluster
             .map(|address| connect.map(|connect| connect(address)).context(needs_python))
             .transpose()?;
-        let Self { engine, features, embedder, runtime, right, boxes, portraits, rescan, replaces, .. } =
-            self;
-        let options = ScanOptions {
-            engine: EngineOptions { engine, features, models: self.models.models, embedder, runtime },
-            layout: self.stereo,
-            samples_per_second: self.samples_per_second,
-            min_face: self.min_face,
-            stall_seconds: self.stall_timeout,
-            right,
-            boxes,
-            portraits,
-            rescan,
-            replaces,
-        };
         let mut progress = Progress::new()?;
         let scanned = castlist_project::scan(
             &self.project.project,
-            &self.videos,
-            &options,
+            &self.request,
             cluster.as_deref(),
             &mut |report| {
                 progress.show(report);

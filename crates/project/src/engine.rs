@@ -1,89 +1,86 @@
 //! Which engine a project uses. It changes only when the user asks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use castlist_vision::{
-    Engine, Error as VisionError, FeatureKind, Runtime, Scanner, Settings, has_cached_models,
-};
+use castlist_vision::{Engine, Error as VisionError, FeatureKind, Scanner, Settings};
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
 
 use crate::{Error, Project, Result, store};
 
-const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
-const KEY: &str = "engine";
+pub(crate) const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
+/// The settings of the project's last scan.
+const LAST: &str = "engine";
+/// Whether the user asked for the classic engine. Otherwise it only stands in for the neural one.
+const CLASSIC_CHOSEN: &str = "classic chosen";
 
-/// What is left out stays as the project has it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct EngineOptions {
-    pub engine: Option<Engine>,
-    pub features: Option<FeatureKind>,
-    /// The folder of the two models; by default `CASTLIST_MODELS`, or else the last one that was used.
-    pub models: Option<PathBuf>,
-    pub embedder: Option<PathBuf>,
-    pub runtime: Option<Runtime>,
-}
-
-/// The engine of the project's last scan.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Remembered {
-    engine: Engine,
-    features: FeatureKind,
-    models: Option<PathBuf>,
-    embedder: Option<PathBuf>,
-}
-
-pub(crate) struct Loaded {
-    pub scanner: Arc<Scanner>,
-    /// Why the classic engine stands in for the neural one.
-    pub fallback: Option<String>,
-}
-
-impl EngineOptions {
-    /// Whether loading the engine is sure to need no download.
-    pub(crate) fn is_at_hand(&self) -> bool {
-        self.models.is_some() || std::env::var_os(MODELS_VARIABLE).is_some() || has_cached_models()
-    }
-
-    /// Loads the engine for a project, or for one that is yet to be made. `base` has the other settings.
-    pub(crate) fn load(&self, db: Option<&Connection>, base: Settings) -> Result<Loaded> {
-        let last: Option<Remembered> = db.map(|db| store::setting(db, KEY)).transpose()?.flatten();
-        let implied = self.embedder.is_some() || self.features == Some(FeatureKind::Embedding);
-        let asked =
-            self.engine.filter(|&engine| engine != Engine::Auto).or(implied.then_some(Engine::Neural));
-        let kept = last.as_ref().filter(|last| asked.is_none_or(|engine| engine == last.engine));
-        let features = self.features.or(self.embedder.as_ref().map(|_| FeatureKind::Embedding));
+/// Fills in what `asked` leaves open of the engine, from the project's `last` scan.
+fn completed(asked: &Settings, last: Option<&Settings>) -> Settings {
+    let features = asked.features.or(asked.embedder.as_ref().map(|_| FeatureKind::Embedding));
+    let engine = match (asked.engine, last) {
+        (Engine::Auto, Some(last)) if features != Some(FeatureKind::Embedding) => last.engine,
+        (Engine::Auto, _) => Engine::Neural,
+        (engine, _) => engine,
+    };
+    let kept = last.filter(|last| last.engine == engine);
+    let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+    let existing = |path: &Option<PathBuf>| path.clone().filter(|path| path.exists());
+    Settings {
+        engine,
+        features: features.or_else(|| kept?.features),
         // Naming the features anew is also the way back from another embedder to the default one.
-        let embedder = kept.filter(|_| features.is_none()).and_then(|last| last.embedder.clone());
-        let models = last.as_ref().and_then(|last| last.models.clone()).filter(|folder| folder.is_dir());
-        let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
-        let mut settings = Settings {
-            engine: asked.or(kept.map(|last| last.engine)).unwrap_or(Engine::Neural),
-            features: features.or(kept.map(|last| last.features)),
-            models: absolute(&self.models)
-                .or(absolute(&std::env::var_os(MODELS_VARIABLE).map(PathBuf::from)))
-                .or(models),
-            embedder: absolute(&self.embedder).or(embedder),
-            runtime: self.runtime.unwrap_or(Runtime::Auto),
-            ..base
-        };
-        let (scanner, fallback) = match Scanner::new(&settings) {
-            Err(error @ VisionError::ModelsUnavailable { .. }) if asked.is_none() && last.is_none() => {
-                settings.engine = Engine::Classic;
-                (Scanner::new(&settings), Some(error.to_string()))
-            }
-            scanner => (scanner, None),
-        };
-        Ok(Loaded { scanner: scanner.map_err(Error::Engine)?.into(), fallback })
+        embedder: absolute(&asked.embedder).or_else(|| kept.filter(|_| features.is_none())?.embedder.clone()),
+        models: absolute(&asked.models)
+            .or(absolute(&std::env::var_os(MODELS_VARIABLE).map(PathBuf::from)))
+            .or_else(|| existing(&last?.models)),
+        person_detector: absolute(&asked.person_detector).or_else(|| existing(&last?.person_detector)),
+        ..asked.clone()
     }
 }
 
-pub(crate) fn remember(db: &Connection, settings: &Settings) -> Result<()> {
-    let unicode = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string().into());
-    let (models, embedder) = (unicode(&settings.models), unicode(&settings.embedder));
-    let now = Remembered { engine: settings.engine, features: settings.feature_kind(), models, embedder };
-    if store::setting(db, KEY)?.as_ref() == Some(&now) { Ok(()) } else { store::set_setting(db, KEY, &now) }
+/// Loads the engine of a project, or of one that is yet to be made. Also says why, if a new one has to be classic.
+pub(crate) fn load(db: Option<&Connection>, asked: &Settings) -> Result<(Arc<Scanner>, Option<String>)> {
+    let last: Option<Settings> = db.map(|db| store::setting(db, LAST)).transpose()?.flatten();
+    let settings = completed(asked, last.as_ref());
+    let open =
+        last.is_none() && asked.engine == Engine::Auto && settings.features != Some(FeatureKind::Embedding);
+    let (scanner, fallback) = match Scanner::new(&settings) {
+        Err(why @ VisionError::ModelsUnavailable { .. }) if open => {
+            let note = format!("{why}; going on with the classic engine");
+            (Scanner::new(&Settings { engine: Engine::Classic, ..settings }), Some(note))
+        }
+        scanner => (scanner, None),
+    };
+    Ok((scanner.map_err(Error::Engine)?.into(), fallback))
+}
+
+pub(crate) fn remember(db: &Connection, asked: &Settings, used: &Settings) -> Result<()> {
+    if asked.engine != Engine::Auto {
+        store::set_setting(db, CLASSIC_CHOSEN, &(asked.engine == Engine::Classic))?;
+    }
+    store::set_setting(db, LAST, &used.for_storing())
+}
+
+/// For a project that fell back to the classic engine, how to move on. With `retry` it tries for the models first.
+pub(crate) fn advice(
+    db: &Connection,
+    project: &Path,
+    used: &Settings,
+    retry: bool,
+) -> Result<Option<String>> {
+    if used.engine != Engine::Classic || store::setting(db, CLASSIC_CHOSEN)? == Some(true) {
+        return Ok(None);
+    }
+    let neural = Settings { engine: Engine::Neural, features: None, faces_only: true, ..used.clone() };
+    let how = match retry && Scanner::new(&neural).is_ok() {
+        true => "the models are here now, so",
+        false => "with a connection to Hugging Face, or with --models DIR,",
+    };
+    Ok(Some(format!(
+        "this project has the classic engine, which finds and tells apart far fewer faces: {how} \
+         `castlist scan --engine neural --project '{}'` scans its films again and keeps every answer",
+        project.display().to_string().replace('\'', r"'\''")
+    )))
 }
 
 impl Project {
@@ -92,8 +89,12 @@ impl Project {
         self.films()
             .first()
             .ok_or_else(|| Error::NotFound("the project has no film yet: scan one first".into()))?;
-        Ok(EngineOptions { models, ..EngineOptions::default() }
-            .load(Some(&self.db()), Settings::default())?
-            .scanner)
+        Ok(load(Some(&self.db()), &Settings { models, faces_only: true, ..Settings::default() })?.0)
+    }
+
+    /// The best detectors of faces and people, whatever the project's films were scanned with.
+    pub fn detectors(&self, models: Option<PathBuf>) -> Result<Arc<Scanner>> {
+        let (engine, features) = (Engine::Neural, Some(FeatureKind::Pixels));
+        Ok(load(Some(&self.db()), &Settings { engine, features, models, ..Settings::default() })?.0)
     }
 }

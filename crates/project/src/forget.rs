@@ -1,11 +1,14 @@
 //! Removing face data for good: from the tables, from the undo history and from the file's free pages.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use castlist_tables::name_key;
 
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
-use crate::store::{self, films, history, scans};
-use crate::{FilmId, PersonId, Project, Result, Who};
+use crate::store::history::{self, PastFact};
+use crate::store::{self, films, scans};
+use crate::{Anchor, Claim, Error, FilmId, Person, PersonId, Project, Result, Who};
 
 /// How much was removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,24 +19,43 @@ pub struct Forgotten {
 }
 
 impl Project {
-    /// Removes the person, every track that has their name, given or inferred, and every still that shows
+    /// The person of that name, even one who has been removed and is only in the history.
+    pub fn person_to_forget(&self, name: &str) -> Result<Person> {
+        self.person_named(name).cloned().or_else(|nobody| {
+            let past = history::past(&self.db())?;
+            let mut people = past.iter().rev().filter_map(PastFact::person);
+            let former = people.find(|person| name_key(&person.name) == name_key(name)).ok_or(nobody)?;
+            let merged = self.facts.values().find_map(|fact| match *fact {
+                Fact::Merged { from, into } if from == former.id => Some(into),
+                _ => None,
+            });
+            match self.person(merged.unwrap_or(former.id)) {
+                Ok(now) => Err(Error::NotFound(format!("{} is now named {}", former.name, now.name))),
+                Err(_) => Ok(former.clone()),
+            }
+        })
+    }
+
+    /// How many tracks [`Self::forget_person`] would remove.
+    pub fn tracks_to_forget(&mut self, person: PersonId) -> Result<usize> {
+        let tracks = self.all_tracks_of(person);
+        self.discard_unsaved()?;
+        Ok(tracks?.len())
+    }
+
+    /// Removes the person, every track of theirs, named by an answer or by inference, and every still that shows
     /// one. No edit before it can be undone afterwards.
     pub fn forget_person(&mut self, person: PersonId) -> Result<Forgotten> {
         self.forget(|project| {
-            project.person(person)?;
-            let theirs = project.names()?.role(Who::Person(person)).map_or(&[][..], |role| &role.tracks);
-            project.delete_tracks(theirs)?;
-            let gone = |track: usize| theirs.binary_search(&track).is_ok();
-            let on_them = project
-                .answers
-                .placed
+            let theirs = project.all_tracks_of(person)?;
+            project.delete_tracks(&theirs)?;
+            let is_theirs =
+                |at| project.track_of(at).is_some_and(|track| theirs.binary_search(&track).is_ok());
+            let facts = history::facts(&project.db())?;
+            let doomed = facts
                 .iter()
-                .filter(|placed| gone(placed.track) || placed.other.is_some_and(gone));
-            let mut facts: BTreeSet<_> = on_them.map(|placed| placed.fact).collect();
-            facts.extend(
-                project.facts.iter().filter(|(_, fact)| fact.person() == Some(person)).map(|(&id, _)| id),
-            );
-            Ok((theirs.len(), facts))
+                .filter(|(_, fact)| fact.person() == Some(person) || fact.anchors().any(is_theirs));
+            Ok((theirs.len(), doomed.map(|(&id, _)| id).collect()))
         })
     }
 
@@ -43,31 +65,85 @@ impl Project {
         self.forget(|project| {
             project.film(film)?;
             films::delete_film(&project.db(), film)?;
-            let in_it = project.facts.iter().filter(|(_, fact)| match fact {
-                Fact::Answer { at, claim } => {
-                    claim.other().iter().chain([at]).any(|anchor| anchor.film == film)
-                }
-                _ => false,
-            });
+            let in_it = project.facts.iter().filter(|(_, fact)| fact.is_in(film));
             Ok((project.tracks_of(film).len(), in_it.map(|(&id, _)| id).collect()))
         })
+    }
+
+    fn track_of(&self, at: Anchor) -> Option<usize> {
+        self.timeline.at_anchor(self.frames(at.film).ok()?, at).map(|hit| hit.track)
+    }
+
+    /// In increasing order, the tracks that would be the person's had they not been removed, and nothing ignored.
+    /// The snapshot is left with those facts, unsaved.
+    fn all_tracks_of(&mut self, person: PersonId) -> Result<Vec<usize>> {
+        let past = history::past(&self.db())?;
+        let (verdicts, leaves_unknown) = (self.names()?.verdicts.clone(), self.method()?.is_auto());
+        let is_ignored = |track: usize| verdicts[track].who == Who::Ignored;
+        // The name that each ignored track was last given.
+        let mut former_names = HashMap::new();
+        for past in past.iter().filter(|past| !past.undone) {
+            if let Fact::Answer { at, claim: Claim::Is(person) } | Fact::Suspended { at, person } = past.fact
+            {
+                former_names.extend(
+                    self.track_of(at).filter(|&track| is_ignored(track)).map(|track| (track, person)),
+                );
+            }
+        }
+        let is_free = |track: usize| match verdicts[track].who {
+            Who::Person(_) => !(verdicts[track].confirmed || leaves_unknown),
+            _ => former_names.get(&track).is_none_or(|&former| former == person),
+        };
+        let mut theirs: BTreeSet<_> = former_names.keys().copied().filter(|&track| is_free(track)).collect();
+
+        let is_listed = self.people().iter().any(|listed| listed.id == person);
+        let mut restored = Vec::new();
+        if is_listed {
+            theirs.extend(self.tracks_of_person(person)?);
+        } else {
+            let record = past.iter().rfind(|past| past.person().is_some_and(|former| former.id == person));
+            let record = record.ok_or_else(|| Error::NotFound("that person has been forgotten".into()))?;
+            let removed_with_them =
+                |past: &&PastFact| past.removed_by.is_some() && past.removed_by == record.removed_by;
+            let is_still_theirs = |fact: &Fact| {
+                fact.person() == Some(person)
+                    && fact.anchors().filter_map(|at| self.track_of(at)).all(is_free)
+                    && fact
+                        .sample()
+                        .is_none_or(|sample| self.facts.values().all(|now| now.sample() != Some(sample)))
+            };
+            let facts = past.iter().filter(removed_with_them).filter(|past| is_still_theirs(&past.fact));
+            restored.extend(facts.map(|past| (past.id, past.fact.clone())));
+        }
+        if !restored.is_empty() || is_listed && (0..verdicts.len()).any(is_ignored) {
+            self.take_in(|facts| {
+                facts.retain(|_, fact| !matches!(fact, Fact::Answer { claim: Claim::Ignore, .. }));
+                facts.extend(restored);
+            })?;
+            let found = self.tracks_of_person(person)?.into_iter();
+            theirs.extend(found.filter(|&track| is_free(track) && (!is_listed || is_ignored(track))));
+        }
+        Ok(theirs.into_iter().collect())
     }
 
     /// `delete` removes tracks, and returns their number and the facts that must go with them.
     fn forget(
         &mut self,
-        delete: impl FnOnce(&Self) -> Result<(usize, BTreeSet<FactId>)>,
+        delete: impl FnOnce(&mut Self) -> Result<(usize, BTreeSet<FactId>)>,
     ) -> Result<Forgotten> {
         let forgotten = self.write(|project| {
-            let (tracks, facts) = delete(project)?;
-            let count = |kind: fn(&Fact) -> bool| facts.iter().filter(|id| kind(&project.facts[id])).count();
-            history::start_afresh(&project.db(), project.facts.iter().filter(|(id, _)| !facts.contains(id)))?;
+            let (tracks, doomed) = delete(project)?;
+            let facts = history::facts(&project.db())?;
+            let count = |kind: fn(&Fact) -> bool| doomed.iter().filter(|id| kind(&facts[id])).count();
+            history::start_afresh(&project.db(), facts.iter().filter(|(id, _)| !doomed.contains(id)))?;
             Ok(Forgotten {
                 tracks,
                 answers: count(|fact| matches!(fact, Fact::Answer { .. })),
                 portraits: count(|fact| matches!(fact, Fact::Portrait { .. })),
             })
-        })?;
+        });
+        self.discard_unsaved()?;
+        let forgotten = forgotten?;
         store::compact(&self.db())?;
         self.refresh()?;
         Ok(forgotten)

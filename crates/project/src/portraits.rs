@@ -8,10 +8,12 @@ use castlist_vision::{Face, Scanner, is_photo_name};
 use rayon::prelude::*;
 
 use crate::draft::checked_name;
-use crate::facts::Fact;
-use crate::scan::inputs::{files_below, fingerprint};
+use crate::facts::{Fact, FactId};
+use crate::files::{files_below, fingerprint};
+use crate::model::resolved;
+use crate::sheets::text;
 use crate::store::{Counter, samples};
-use crate::{Error, Project, Result, Step, counted};
+use crate::{Cell, Error, PersonId, Project, Result, Sheet, Step, counted};
 
 /// A face this many times the height of the next is what a photograph is of.
 const DOMINANCE: f32 = 2.0;
@@ -21,6 +23,13 @@ struct Portrait {
     path: PathBuf,
     fingerprint: String,
     face: Face,
+}
+
+struct StoredPortrait {
+    fact: FactId,
+    sample: i64,
+    person: PersonId,
+    photo: Option<samples::Photo>,
 }
 
 pub(crate) struct Portraits {
@@ -50,11 +59,7 @@ impl Portraits {
     pub fn read(folder: &Path, scanner: &Scanner) -> Result<Self> {
         let mut portraits = Self { usable: Vec::new(), space: scanner.space(), notes: Vec::new() };
         let mut failures = Vec::new();
-        // Phones save HEIC, which is better reported than passed over.
-        let is_picture = |path: &Path| {
-            is_photo_name(path) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("heic"))
-        };
-        let read = files_below(folder, is_picture)
+        let read = files_below(folder, is_photo_name)
             .into_par_iter()
             .map(|photo| Portrait::read(folder, &photo?, scanner));
         let mut owners: HashMap<String, String> = HashMap::new();
@@ -91,10 +96,7 @@ impl Portrait {
             .map_err(|error| error.after(&format!("{}: ", photo.display())))?;
         let mut notes = Vec::new();
         let face = subject(scanner, photo, &mut notes)?;
-        Ok((
-            Self { name, path: crate::model::resolved(photo)?, fingerprint: fingerprint(photo)?, face },
-            notes,
-        ))
+        Ok((Self { name, path: resolved(photo)?, fingerprint: fingerprint(photo)?, face }, notes))
     }
 }
 
@@ -111,17 +113,72 @@ impl Project {
         Ok((self.store_portraits(&portraits)?, portraits.notes))
     }
 
+    fn stored_portraits(&self) -> Result<Vec<StoredPortrait>> {
+        let stored = self.facts.iter().filter_map(|(&fact, body)| match *body {
+            Fact::Portrait { sample, person } => {
+                Some(samples::photo(&self.db(), sample).map(|photo| StoredPortrait {
+                    fact,
+                    sample,
+                    person,
+                    photo,
+                }))
+            }
+            _ => None,
+        });
+        stored.collect()
+    }
+
+    /// A row for each portrait. One that was imported from another project has no photograph.
+    pub fn portrait_sheet(&self) -> Result<Sheet> {
+        let rows =
+            self.stored_portraits()?.into_iter().map(|StoredPortrait { sample, person, photo, .. }| {
+                let path = photo.map_or(Cell::Empty, |photo| text(photo.path.display().to_string()));
+                Ok(vec![Cell::Count(sample as u64), text(&self.person(person)?.name), path])
+            });
+        Sheet::new("number name photo", rows)
+    }
+
+    /// Removes a portrait, given by its photograph or its number, or all of a person's, as one edit.
+    pub fn remove_portraits(&mut self, which: &Path) -> Result<Option<Step>> {
+        let (word, print) = (which.to_string_lossy(), fingerprint(which).ok());
+        let path = resolved(which).unwrap_or(which.into());
+        self.edit(|draft| {
+            let project = draft.project;
+            let named = project.person_named(&word).ok().map(|person| person.id);
+            let mut meant = project.stored_portraits()?;
+            meant.retain(|StoredPortrait { sample, person, photo, .. }| match (&print, photo) {
+                (Some(print), Some(photo)) => photo.fingerprint == *print || photo.path == path,
+                (Some(_), None) => false,
+                (None, photo) => {
+                    photo.as_ref().is_some_and(|photo| photo.path == path || photo.path.ends_with(which))
+                        || named == Some(*person)
+                        || word.parse() == Ok(*sample)
+                }
+            });
+            let none =
+                || Error::NotFound(format!("there is no portrait {word:?}: `castlist portraits` lists them"));
+            let owner = project.person(meant.first().ok_or_else(none)?.person)?;
+            if let Some(other) = meant.iter().find(|portrait| portrait.person != owner.id) {
+                let other = &project.person(other.person)?.name;
+                return Err(Error::Invalid(format!(
+                    "{word:?} could be a portrait of {} or of {other}",
+                    owner.name
+                )));
+            }
+            meant.iter().for_each(|portrait| draft.remove(portrait.fact));
+            Ok(format!("remove {} of {}", counted(meant.len(), "portrait"), owner.name))
+        })
+    }
+
     /// A photograph that the project has stays with its person, who may have been renamed since; it goes to
     /// another only if its own name has changed.
     pub(crate) fn store_portraits(&mut self, portraits: &Portraits) -> Result<Option<Step>> {
         self.edit(|draft| {
             let project = draft.project;
-            let mut known = Vec::new();
-            for (&id, fact) in &project.facts {
-                if let Fact::Portrait { sample, .. } = *fact {
-                    known.extend(samples::photo(&project.db(), sample)?.map(|photo| (id, photo)));
-                }
-            }
+            let stored = project.stored_portraits()?;
+            let known = Vec::from_iter(
+                stored.iter().filter_map(|stored| Some((stored.fact, stored.photo.as_ref()?))),
+            );
             let mut added = BTreeSet::new();
             for Portrait { name, path, fingerprint, face } in &portraits.usable {
                 let earlier = known.iter().find(|(_, photo)| photo.fingerprint == *fingerprint);
@@ -161,8 +218,9 @@ impl Project {
                 },
                 // Without its film the box keeps its name, and only passes it to no other face.
                 Fact::Answer { at, .. } => {
-                    let face = scanner.describe_box(&self.film(at.film)?.film, at.time, at.rect);
-                    described.extend(face.ok().map(|face| (sample, face)));
+                    let film = self.check_film(at.film).ok();
+                    let face = film.and_then(|film| scanner.describe_box(film, at.time, at.rect).ok());
+                    described.extend(face.map(|face| (sample, face)));
                 }
                 _ => {}
             }

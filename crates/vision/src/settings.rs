@@ -6,7 +6,12 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Layout, Result};
+
+const SAMPLES_PER_SECOND: f64 = 5.0;
+const STALL_SECONDS: f64 = 60.0;
+/// A heading of `--help`.
+const ENGINE: &str = "Engine";
 
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident, $what:literal: $($(#[$about:meta])* $variant:ident = $word:literal),+) => {
@@ -42,41 +47,64 @@ choice!(Engine, "an engine":
 choice!(FeatureKind, "a kind of feature": Embedding = "embedding", Pixels = "pixels");
 choice!(Runtime, "a runtime": Auto = "auto", Onnx = "onnx", Tract = "tract");
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// How a scan is to be made. These are also the options of the command and of Python, and what a project remembers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct Settings {
-    pub engine: Engine,
-    /// By default embeddings for the neural engine, and pixels for the classic one.
-    pub features: Option<FeatureKind>,
-    /// The folder of the two models. By default they are downloaded once into the user's cache.
-    pub models: Option<PathBuf>,
-    /// A 112x112 ArcFace-style ONNX model in place of SFace.
-    pub embedder: Option<PathBuf>,
-    /// An export of YOLOX in place of the usual one.
-    pub person_detector: Option<PathBuf>,
-    /// Follow faces alone, and look for no people.
+    /// flat, sbs, hsbs, fsbs, tb, htb or ftb, with -rl appended if the right eye comes first [default: detected]
+    #[arg(long, value_name = "LAYOUT")]
+    #[serde(rename = "layout")]
+    pub stereo: Option<Layout>,
+    /// Look only for faces, and not for people seen from the side or from behind
+    #[arg(long, conflicts_with = "person_detector")]
     pub faces_only: bool,
+    /// auto, neural or classic. With auto a project keeps its engine, and a new one is neural if the models can be had
+    #[arg(long, default_value_t = Engine::Auto, help_heading = ENGINE)]
+    pub engine: Engine,
+    /// The folder of the models [default: $CASTLIST_MODELS, or downloaded once]
+    #[arg(long, value_name = "DIR", help_heading = ENGINE)]
+    pub models: Option<PathBuf>,
+    /// embedding, or the paper's pixels [default: pixels only for the classic engine]
+    #[arg(long, value_name = "KIND", help_heading = ENGINE)]
+    pub features: Option<FeatureKind>,
+    /// A 112x112 ArcFace-style model in place of SFace
+    #[arg(long, value_name = "FILE.onnx", help_heading = ENGINE)]
+    pub embedder: Option<PathBuf>,
+    /// Another export of YOLOX, to find people with
+    #[arg(long, value_name = "FILE.onnx", help_heading = ENGINE)]
+    pub person_detector: Option<PathBuf>,
+    /// What runs the models: auto, onnx or tract
+    #[arg(long, env = "CASTLIST_RUNTIME", default_value_t = Runtime::Auto, help_heading = ENGINE)]
     pub runtime: Runtime,
-    pub samples_per_second: f64,
-    /// The smallest face to find, as a share of the picture's height. By default it follows the scene.
+    /// Decode on the graphics hardware: auto, or a method of FFmpeg's such as vaapi, cuda or videotoolbox
+    #[arg(long, value_name = "NAME", help_heading = ENGINE)]
+    pub hwaccel: Option<String>,
+    /// How often to look for faces [default: 5]
+    #[arg(long, value_name = "N", help_heading = ENGINE)]
+    pub samples_per_second: Option<f64>,
+    /// The smallest face to find, as a share of the picture's height [default: it follows the scene]
+    #[arg(long, value_name = "SHARE", help_heading = ENGINE)]
     pub min_face: Option<f32>,
-    /// How long FFmpeg may stay silent before the film is given up.
+    /// Give a film up when its decoder is silent for this long
+    #[arg(long = "stall-timeout", value_name = "SECONDS", default_value_t = STALL_SECONDS, help_heading = ENGINE)]
     pub stall_seconds: f64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            stereo: None,
+            faces_only: false,
             engine: Engine::Auto,
-            features: None,
             models: None,
+            features: None,
             embedder: None,
             person_detector: None,
-            faces_only: false,
             runtime: Runtime::Auto,
-            samples_per_second: 5.0,
+            hwaccel: None,
+            samples_per_second: None,
             min_face: None,
-            stall_seconds: 60.0,
+            stall_seconds: STALL_SECONDS,
         }
     }
 }
@@ -84,7 +112,18 @@ impl Default for Settings {
 impl Settings {
     /// How many frames a second are searched.
     pub fn sampling_rate(&self) -> f64 {
-        self.samples_per_second
+        self.samples_per_second.unwrap_or(SAMPLES_PER_SECOND)
+    }
+
+    /// The same settings in a form that JSON can hold, which has only Unicode paths.
+    pub fn for_storing(&self) -> Self {
+        let mut stored = self.clone();
+        for path in
+            [&mut stored.models, &mut stored.embedder, &mut stored.person_detector].into_iter().flatten()
+        {
+            *path = path.display().to_string().into();
+        }
+        stored
     }
 
     pub fn feature_kind(&self) -> FeatureKind {
@@ -94,8 +133,8 @@ impl Settings {
 
     pub(crate) fn check(&self) -> Result<()> {
         let pixels = self.feature_kind() == FeatureKind::Pixels;
-        let fault = if !(0.5..=120.0).contains(&self.samples_per_second) {
-            format!("samples per second must be from 0.5 to 120, not {}", self.samples_per_second)
+        let fault = if !(0.5..=120.0).contains(&self.sampling_rate()) {
+            format!("samples per second must be from 0.5 to 120, not {}", self.sampling_rate())
         } else if let Some(share) = self.min_face.filter(|share| !(0.005..=0.9).contains(share)) {
             format!("the smallest face must be from 0.005 to 0.9 of the picture's height, not {share}")
         } else if !(self.stall_seconds.is_finite() && self.stall_seconds > 0.0) {
@@ -119,7 +158,7 @@ mod tests {
     fn settings_out_of_range_are_refused_by_name() {
         let usual = Settings::default;
         let cases = [
-            (Settings { samples_per_second: f64::NAN, ..usual() }, "samples per second"),
+            (Settings { samples_per_second: Some(f64::NAN), ..usual() }, "samples per second"),
             (Settings { min_face: Some(0.0), ..usual() }, "smallest face"),
             (Settings { stall_seconds: -1.0, ..usual() }, "stall timeout"),
             (

@@ -1,86 +1,73 @@
-//! The files that a scan is given: folders, and what tells one film from another.
+//! What a scan is asked to do, and the videos that this stands for.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
+use castlist_vision::{FileKind, Settings, dvd_title, image_sequences};
 
+use crate::files::files_below;
 use crate::{Error, Result};
 
-/// A larger file is known by its length and this many bytes of it, from places spread over it.
-const BYTES_HASHED: u64 = 8 << 20;
-const PLACES_HASHED: u64 = 32;
-
-/// The files below `folder` that `wanted` picks, in order of name, without hidden ones.
-pub(crate) fn files_below(folder: &Path, wanted: fn(&Path) -> bool) -> Vec<Result<PathBuf>> {
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let visible = walk
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let files = visible.filter_map(|entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && wanted(entry.path())).then(|| Ok(entry.into_path())),
-        Err(error) => {
-            let path = error.path().unwrap_or(folder).to_owned();
-            // A link back to a folder above has no cause, and nothing that was not seen already.
-            let cause = error.into_io_error()?;
-            (wanted(&path) || path == folder || path.is_dir()).then_some(Err(Error::File { path, cause }))
-        }
-    });
-    files.collect()
+/// The arguments of `castlist scan` and of Python's `scan`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ScanRequest {
+    /// Video files, and folders to search for them [default: the project's films]
+    #[arg(value_name = "VIDEO")]
+    pub videos: Option<Vec<PathBuf>>,
+    /// Name people from a folder with NAME.jpg, or NAME/*.jpg, for each
+    #[arg(long, value_name = "DIR")]
+    pub portraits: Option<PathBuf>,
+    /// The right eye's file, for a stereo film in two files
+    #[arg(long, value_name = "VIDEO")]
+    pub right: Option<PathBuf>,
+    /// Boxes from another tracker (MOT CSV), in place of detection
+    #[arg(long, value_name = "CSV")]
+    pub boxes: Option<PathBuf>,
+    /// Scan again what has been scanned; answers are kept
+    #[arg(long)]
+    pub rescan: bool,
+    /// The video is this film of the project in another form, and takes over its answers if the two match
+    #[arg(long, value_name = "FILM")]
+    pub replaces: Option<String>,
+    #[command(flatten)]
+    pub settings: Settings,
 }
 
-/// The videos that a path stands for.
-pub(super) fn videos(path: &Path) -> Vec<Result<PathBuf>> {
-    if !path.is_dir() {
-        return vec![Ok(path.into())];
-    }
-    let found = files_below(path, castlist_vision::is_video_name);
-    if found.is_empty() {
-        vec![Err(Error::Invalid(format!("there is no video in {}", path.display())))]
-    } else {
-        found
-    }
+/// A video, or a folder that gave none.
+pub(super) struct Input {
+    pub path: PathBuf,
+    pub in_folder: bool,
+    pub error: Option<Error>,
 }
 
-/// The same for a file that has been moved, renamed or copied. Project files hold it, so it never changes.
-pub(crate) fn fingerprint(path: &Path) -> Result<String> {
-    let hash = || {
-        let about = path.metadata()?;
-        if !about.is_file() {
-            return Err(io::Error::other("not a regular file"));
-        }
-        let (mut file, length) = (File::open(path)?, about.len());
-        let (places, size) =
-            if length <= BYTES_HASHED { (1, length) } else { (PLACES_HASHED, BYTES_HASHED / PLACES_HASHED) };
-        let (mut hash, mut bytes) = (Sha256::new_with_prefix(length.to_le_bytes()), vec![0; size as usize]);
-        for place in 0..places {
-            file.seek(SeekFrom::Start((length - size) * place / (places - 1).max(1)))?;
-            file.read_exact(&mut bytes)?;
-            hash.update(&bytes);
-        }
-        Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-    };
-    hash().map_err(Error::file(path))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_fingerprint_is_of_the_content_and_covers_both_ends() {
-        let folder = tempfile::tempdir().unwrap();
-        let print = |name: &str, bytes: &[u8]| {
-            std::fs::write(folder.path().join(name), bytes).unwrap();
-            fingerprint(&folder.path().join(name)).unwrap()
+/// The videos among the paths and below them. `notes` is told what else could have been one.
+pub(super) fn videos(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Input> {
+    let joined: HashSet<_> = paths.iter().flat_map(|path| dvd_title(path).into_iter().skip(1)).collect();
+    let mut inputs = Vec::new();
+    for given in paths.iter().filter(|path| !joined.contains(*path)) {
+        let in_folder = given.is_dir();
+        let input = |path: Result<PathBuf>| match path {
+            Ok(path) => Input { path, in_folder, error: None },
+            Err(error) => Input { path: given.clone(), in_folder, error: Some(error) },
         };
-        // The SHA-256 of eight zero bytes, which are an empty file's length.
-        assert_eq!(print("empty", b""), "af5570f5a1810b7af78caf4bc70a660f0df51e42baf91d4de5b2328de0e83dfc");
-        let mut bytes = vec![7; BYTES_HASHED as usize + 12_345];
-        let original = print("a", &bytes);
-        assert_eq!(print("b", &bytes), original);
-        *bytes.last_mut().unwrap() = 8;
-        assert_ne!(print("b", &bytes), original);
+        if !in_folder {
+            inputs.push(input(Ok(given.clone())));
+            continue;
+        }
+        let (before, mut photos) = (inputs.len(), Vec::new());
+        for file in files_below(given, |path| !matches!(FileKind::of(path), FileKind::Other)) {
+            match file.map(|path| (FileKind::of(&path), path)) {
+                Ok((FileKind::Photo, path)) => photos.push(path),
+                Ok((FileKind::Unscanned(why), path)) => {
+                    notes.push(format!("{} was passed over: {why}", path.display()))
+                }
+                file => inputs.push(input(file.map(|(_, path)| path))),
+            }
+        }
+        notes.extend(image_sequences(&photos));
+        if inputs.len() == before {
+            inputs.push(input(Err(Error::Invalid(format!("there is no video in {}", given.display())))));
+        }
     }
+    inputs
 }

@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use castlist_vision::{Event, Film, GivenBox, Resume, Scanner, Segment, Settings};
+use castlist_vision::{Event, Film, GivenBox, People, Resume, Scanner, Segment, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{from_json, to_json};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -31,48 +31,56 @@ pub trait Cluster: Sync {
 
 pub type JobResult = (usize, Result<Vec<u8>, String>);
 
-/// What a worker sends back. A film that fails half-way still has its first segments.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Harvest {
-    pub segments: Vec<Segment>,
-    pub failure: Option<String>,
+/// What a worker sends back: the segments, and the file's digest or why the film failed after them.
+type JobOutput = (Vec<Segment>, Result<String, String>);
+
+/// Names the model with which the scanner finds people, if it does.
+pub(super) fn person_detector(scanner: &Scanner) -> Option<String> {
+    if let People::Sought { detector } = scanner.people() { Some(detector.clone()) } else { None }
 }
 
 impl Job {
-    pub fn run(&self, scanner: &Scanner, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<()> {
-        Ok(scanner.scan(&self.film, self.resume, self.boxes.as_deref(), on_event)?)
+    /// Seconds of film that are left to scan.
+    pub fn seconds(&self) -> f64 {
+        (self.film.duration - self.resume.time).max(0.0)
     }
 
-    pub fn pack(&self, space: &str) -> Result<String> {
-        to_json(&(VERSION, space, to_json(self)?))
+    /// Returns the digest of the film's file.
+    pub fn run(&self, scanner: &Scanner, on: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<String> {
+        scanner.scan(&self.film, self.resume, self.boxes.as_deref(), on)?;
+        files::digest(&self.film.path, || {
+            on(Event::Progress(0.0)).continue_value().ok_or(castlist_vision::Error::Stopped.into())
+        })
+    }
+
+    pub fn pack(&self, driver: &Scanner) -> Result<String> {
+        to_json(&(VERSION, to_json(&(driver.space(), person_detector(driver)))?, to_json(self)?))
     }
 }
 
-impl Harvest {
-    pub fn unpack(result: Result<Vec<u8>, String>) -> Self {
-        let read = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(|error| error.to_string());
-        result.and_then(read).unwrap_or_else(|why| Self { segments: Vec::new(), failure: Some(why) })
-    }
+pub(super) fn unpack(result: Result<Vec<u8>, String>) -> JobOutput {
+    let read = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(|error| error.to_string());
+    result.and_then(read).unwrap_or_else(|why| (Vec::new(), Err(why)))
 }
 
 /// A worker's part: scans the film of a job that a [`Cluster`] was given. It never touches the project.
 pub fn run_job(job: &str) -> Result<Vec<u8>> {
-    let (version, space, job): (String, String, String) = from_json(job)?;
+    let (version, models, job): (String, String, String) = from_json(job)?;
     if version != VERSION {
         return Err(Error::Invalid(format!("a worker has castlist {VERSION}, but the driver has {version}")));
     }
     let job: Job = from_json(&job)?;
     let scanner = Scanner::new(&job.settings)?;
-    if scanner.space() != space {
+    if (scanner.space(), person_detector(&scanner)) != from_json(&models)? {
         return Err(Error::Invalid("a worker has other models than the driver".into()));
     }
-    let mut harvest = Harvest::default();
-    let done = job.run(&scanner, &mut |event| {
+    let mut segments = Vec::new();
+    let digest = job.run(&scanner, &mut |event| {
         if let Event::Segment(segment) = event {
-            harvest.segments.push(segment);
+            segments.push(segment);
         }
         ControlFlow::Continue(())
     });
-    harvest.failure = done.err().map(|error| error.to_string());
-    postcard::to_stdvec(&harvest).map_err(|error| Error::Invalid(error.to_string()))
+    let output: JobOutput = (segments, digest.map_err(|error| error.to_string()));
+    postcard::to_stdvec(&output).map_err(|error| Error::Invalid(error.to_string()))
 }

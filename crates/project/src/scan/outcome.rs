@@ -45,7 +45,7 @@ pub enum Report<'a> {
 pub struct Scanned {
     pub outcomes: Vec<Outcome>,
     /// Set when the classic engine was used without being asked for: how to get the better engine.
-    pub advice: Option<&'static str>,
+    pub advice: Option<String>,
 }
 
 impl Outcome {

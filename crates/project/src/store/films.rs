@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use castlist_vision::{Film, Resume, Span};
+use castlist_vision::{Film, Resume, Settings, Span};
 use rusqlite::{Connection, OptionalExtension, Row};
+use serde::{Deserialize, Serialize};
 
 use super::{Counter, blob, from_json, to_json};
-use crate::{FilmId, Result, ScannedFilm};
+use crate::files::{FilmFile, Stamp};
+use crate::{Error, FilmId, Result, ScannedFilm};
 
 /// Where `path` is now, if it was moved together with a project that has gone from `then` to `now`.
 fn follow(path: PathBuf, then: &Path, now: &Path) -> PathBuf {
@@ -55,10 +57,20 @@ fn name_films(films: &mut [ScannedFilm]) {
 
 /// Every film with the scan that it shows, by id. `home` is the project's folder.
 pub(crate) fn films(db: &Connection, home: &Path) -> Result<Vec<ScannedFilm>> {
-    let mut query = db.prepare(
+    scanned(db, "reserve_of IS NULL", home)
+}
+
+/// The film, or reserve, with the scan that it shows.
+pub(crate) fn film(db: &Connection, id: FilmId, home: &Path) -> Result<ScannedFilm> {
+    let gone = || Error::NotFound(format!("film {} has been forgotten meanwhile", id.0));
+    scanned(db, &format!("film = {}", id.0), home)?.pop().ok_or_else(gone)
+}
+
+fn scanned(db: &Connection, condition: &str, home: &Path) -> Result<Vec<ScannedFilm>> {
+    let mut query = db.prepare(&format!(
         "SELECT film, min(scans.id), probe, space, frames, end_time, missing, complete, path, right_path, home
-         FROM scans JOIN films ON films.id = film GROUP BY film ORDER BY film",
-    )?;
+         FROM scans JOIN films ON films.id = film WHERE {condition} GROUP BY film ORDER BY film"
+    ))?;
     let read = |row: &Row| {
         let (path, right_path) = paths(row, home)?;
         Ok(ScannedFilm {
@@ -79,59 +91,88 @@ pub(crate) fn films(db: &Connection, home: &Path) -> Result<Vec<ScannedFilm>> {
     Ok(films)
 }
 
-/// A film as a scan needs to know it.
+/// A row of `films`, as a scan needs to know it.
 pub(crate) struct StoredFilm {
     pub id: FilmId,
-    pub path: PathBuf,
+    pub file: FilmFile,
     pub right_path: Option<PathBuf>,
+    /// Set if the row is no film, but holds another file of that one.
+    pub reserve_of: Option<FilmId>,
+    /// Whether the reserve holds a former file of the film, and not one that is being scanned.
+    pub is_former: bool,
     /// Oldest first.
     pub scans: Vec<StoredScan>,
 }
 
 pub(crate) struct StoredScan {
     pub id: i64,
-    pub recipe: String,
+    pub record: ScanRecord,
     pub space: String,
     pub complete: bool,
     pub resume: Resume,
 }
 
-pub(crate) fn stored_by_fingerprint(
-    db: &Connection,
-    fingerprint: &str,
-    home: &Path,
-) -> Result<Option<StoredFilm>> {
-    let id = db
-        .query_row("SELECT id FROM films WHERE fingerprint = ?", [fingerprint], |row| row.get(0))
-        .optional()?;
-    id.map_or(Ok(None), |id| stored_by_id(db, FilmId(id), home))
+/// What a scan was made of, and how.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ScanRecord {
+    /// The fingerprints of the video, of the right eye's file and of the table of boxes.
+    pub video: String,
+    pub right: Option<String>,
+    pub boxes: Option<String>,
+    /// The model that found the people, if any did.
+    pub people: Option<String>,
+    #[serde(flatten)]
+    pub settings: Settings,
 }
 
-pub(crate) fn stored_by_id(db: &Connection, id: FilmId, home: &Path) -> Result<Option<StoredFilm>> {
+pub(crate) fn stored(db: &Connection, id: FilmId, home: &Path) -> Result<StoredFilm> {
     let mut query = db.prepare_cached(
         "SELECT id, recipe, space, complete, frames, end_time FROM scans WHERE film = ? ORDER BY id",
     )?;
-    let scans = query.query_map([id.0], |row| {
-        let resume = Resume { frame: row.get(4)?, time: row.get(5)? };
+    let scans = query.query_and_then([id.0], |row| {
         Ok(StoredScan {
             id: row.get(0)?,
-            recipe: row.get(1)?,
+            record: from_json(&row.get::<_, String>(1)?)?,
             space: row.get(2)?,
             complete: row.get(3)?,
-            resume,
+            resume: Resume { frame: row.get(4)?, time: row.get(5)? },
         })
     })?;
-    let scans = scans.collect::<Result<_, _>>()?;
-    let paths =
-        db.query_row("SELECT path, right_path, home FROM films WHERE id = ?", [id.0], |row| paths(row, home));
-    Ok(paths.optional()?.map(|(path, right_path)| StoredFilm { id, path, right_path, scans }))
+    let scans = scans.collect::<Result<_>>()?;
+    let mut query = db.prepare_cached("SELECT * FROM films WHERE id = ?")?;
+    let mut rows = query.query([id.0])?;
+    let row = rows.next()?.ok_or_else(|| Error::NotFound(format!("there is no film {}", id.0)))?;
+    let (path, right_path) = paths(row, home)?;
+    let stamp = row.get::<_, Option<String>>("stamp")?.as_deref().map(from_json).transpose()?;
+    Ok(StoredFilm {
+        id,
+        file: FilmFile { path, fingerprint: row.get("fingerprint")?, stamp, digest: row.get("digest")? },
+        right_path,
+        reserve_of: row.get::<_, Option<_>>("reserve_of")?.map(FilmId),
+        is_former: row.get::<_, Option<i64>>("edit")?.is_some(),
+        scans,
+    })
 }
 
-/// Those of the film's file and of its right eye's.
-pub(crate) fn fingerprints(db: &Connection, film: FilmId) -> Result<(String, Option<String>)> {
-    let sql = "SELECT fingerprint, json_extract(recipe, '$.right') FROM films JOIN scans ON film = films.id
-               WHERE film = ? ORDER BY scans.id";
-    Ok(db.query_row(sql, [film.0], |row| row.try_into())?)
+/// The rows whose files have this fingerprint, films before reserves.
+pub(crate) fn with_fingerprint(db: &Connection, fingerprint: &str, home: &Path) -> Result<Vec<StoredFilm>> {
+    let mut query = db.prepare_cached(
+        "SELECT films.id FROM films LEFT JOIN edits ON edits.id = edit
+         WHERE fingerprint = ? AND undone IS NOT TRUE ORDER BY reserve_of, edit",
+    )?;
+    query.query_and_then([fingerprint], |row| stored(db, FilmId(row.get(0)?), home))?.collect()
+}
+
+/// The row of `file`, or of a file that it is a copy of.
+pub(crate) fn holding(db: &Connection, file: &mut FilmFile, home: &Path) -> Result<Option<StoredFilm>> {
+    let mut alike = with_fingerprint(db, &file.fingerprint, home)?;
+    // An untouched file is known without reading it.
+    alike.sort_by_key(|film| (film.reserve_of.is_some(), film.file.path != file.path));
+    alike
+        .into_iter()
+        .find_map(|film| file.is(&film.file).map(|is| is.then_some(film)).transpose())
+        .transpose()
 }
 
 pub(crate) fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
@@ -140,15 +181,11 @@ pub(crate) fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
         .exists([fingerprint])?)
 }
 
-/// A film besides `film` that was scanned from `path`.
-pub(crate) fn other_film_at(db: &Connection, path: &Path, film: FilmId) -> Result<Option<FilmId>> {
-    let sql = "SELECT film FROM films JOIN scans ON film = films.id WHERE path = ? AND film != ?";
-    Ok(db.query_row(sql, (blob::from_path(path), film.0), |row| row.get(0)).optional()?.map(FilmId))
-}
-
-pub(crate) fn set_fingerprint(db: &Connection, film: FilmId, fingerprint: &str) -> Result<()> {
-    db.execute("UPDATE films SET fingerprint = ? WHERE id = ?", (fingerprint, film.0))?;
-    Ok(())
+/// Whether any fact, in force or in the history, speaks of the film.
+pub(crate) fn has_answers(db: &Connection, film: FilmId) -> Result<bool> {
+    Ok(db
+        .prepare("SELECT 1 FROM facts, json_tree(body) WHERE key = 'film' AND value = ?")?
+        .exists([film.0])?)
 }
 
 /// The scan's number of tracks, its seconds of film, and what could not be decoded.
@@ -160,7 +197,7 @@ pub(crate) fn summary(db: &Connection, scan: i64) -> Result<(usize, f64, Vec<Spa
     })
 }
 
-/// Adds the film, or notes where it is now.
+/// Adds a film, which shows once it has a scan.
 pub(crate) fn put_film(
     db: &Connection,
     fingerprint: &str,
@@ -169,16 +206,62 @@ pub(crate) fn put_film(
     home: &Path,
 ) -> Result<FilmId> {
     let values = (fingerprint, blob::from_path(path), right.map(blob::from_path), blob::from_path(home));
-    // An upsert would use up a film number each time.
-    let update = "UPDATE films SET path = ?2, right_path = coalesce(?3, right_path), home = ?4
-                  WHERE fingerprint = ?1 RETURNING id";
     let insert = "INSERT INTO films (fingerprint, path, right_path, home) VALUES (?, ?, ?, ?) RETURNING id";
-    let id = match db.query_row(update, values, |row| row.get(0)).optional()? {
-        Some(id) => id,
-        None => db.query_row(insert, values, |row| row.get(0))?,
+    Ok(FilmId(db.query_row(insert, values, |row| row.get(0))?))
+}
+
+/// Notes where the film's files are now, and what has been learned of them.
+pub(crate) fn set_file(
+    db: &Connection,
+    id: FilmId,
+    file: &FilmFile,
+    right: Option<&Path>,
+    home: &Path,
+) -> Result<()> {
+    let sql = "UPDATE films SET path = ?, right_path = coalesce(?, right_path), home = ?,
+               digest = coalesce(?, digest) WHERE id = ?";
+    let (path, right, home) =
+        (blob::from_path(&file.path), right.map(blob::from_path), blob::from_path(home));
+    db.execute(sql, (path, right, home, &file.digest, id.0))?;
+    file.stamp.map(|stamp| set_stamp(db, id, &file.fingerprint, stamp)).transpose()?;
+    Counter::Scans.advance(db).map(drop)
+}
+
+pub(crate) fn set_stamp(db: &Connection, id: FilmId, fingerprint: &str, stamp: Stamp) -> Result<()> {
+    db.execute(
+        "UPDATE films SET stamp = ? WHERE id = ? AND fingerprint = ?",
+        (to_json(&stamp)?, id.0, fingerprint),
+    )?;
+    Ok(())
+}
+
+/// Makes row `id` a reserve of `film`, in place of any whose scan was given up, or with `None` a film.
+pub(crate) fn set_reserve(
+    db: &Connection,
+    id: FilmId,
+    film: Option<FilmId>,
+    edit: Option<i64>,
+) -> Result<()> {
+    let film = film.map(|film| film.0);
+    db.execute("DELETE FROM films WHERE reserve_of = ? AND edit IS NULL AND id != ?", (film, id.0))?;
+    db.execute("UPDATE films SET reserve_of = ?, edit = ? WHERE id = ?", (film, edit, id.0))?;
+    Ok(())
+}
+
+/// If `edit` gave a film another file, lets that file and its scan change places with the reserve's.
+pub(crate) fn exchange(db: &Connection, edit: i64) -> Result<()> {
+    let sql = "SELECT id, reserve_of FROM films WHERE edit = ?";
+    let Some(pair): Option<(u32, u32)> = db.query_row(sql, [edit], |row| row.try_into()).optional()? else {
+        return Ok(());
     };
-    Counter::Scans.advance(db)?;
-    Ok(FilmId(id))
+    db.execute(
+        "UPDATE films SET (fingerprint, path, right_path, home, digest, stamp) =
+             (other.fingerprint, other.path, other.right_path, other.home, other.digest, other.stamp)
+         FROM films AS other WHERE films.id IN (?1, ?2) AND other.id = ?1 + ?2 - films.id",
+        pair,
+    )?;
+    db.execute("UPDATE scans SET film = ?1 + ?2 - film WHERE film IN (?1, ?2)", pair)?;
+    Counter::Scans.advance(db).map(drop)
 }
 
 /// Starts a scan, in place of any of the film's that was not finished.
@@ -205,6 +288,7 @@ pub(crate) fn delete_film(db: &Connection, film: FilmId) -> Result<()> {
 
 /// Deletes the rescans that were interrupted, whose tracks no film shows yet.
 pub(crate) fn drop_pending_rescans(db: &Connection) -> Result<()> {
+    db.execute("DELETE FROM films WHERE reserve_of IS NOT NULL AND edit IS NULL", [])?;
     db.execute("DELETE FROM scans WHERE id NOT IN (SELECT min(id) FROM scans GROUP BY film)", [])?;
     Ok(())
 }

@@ -6,8 +6,8 @@ use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
 use super::{Counter, from_json, to_json};
-use crate::Result;
 use crate::facts::{Fact, FactId};
+use crate::{Person, Result};
 
 /// One edit in the project's history.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -42,6 +42,7 @@ pub(crate) fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
 
 pub(crate) fn set_undone(db: &Connection, id: i64, undone: bool) -> Result<()> {
     db.execute("UPDATE edits SET undone = ? WHERE id = ?", (undone, id))?;
+    super::films::exchange(db, id)?;
     Counter::Edits.advance(db)?;
     Ok(())
 }
@@ -58,6 +59,35 @@ pub(crate) fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
         "WITH undone AS (SELECT id FROM edits WHERE undone)
          SELECT id, body FROM facts WHERE added_by NOT IN undone AND (removed_by IS NULL OR removed_by IN undone)",
     )
+}
+
+/// A fact of any time, with what has become of it.
+pub(crate) struct PastFact {
+    pub id: FactId,
+    pub fact: Fact,
+    /// Whether the edit that added it is undone.
+    pub undone: bool,
+    /// The edit that removed it, unless that is undone.
+    pub removed_by: Option<i64>,
+}
+
+impl PastFact {
+    pub fn person(&self) -> Option<&Person> {
+        if let Fact::Person(person) = &self.fact { Some(person) } else { None }
+    }
+}
+
+/// Every fact that the file holds, oldest first.
+pub(crate) fn past(db: &Connection) -> Result<Vec<PastFact>> {
+    let mut query = db.prepare(
+        "WITH undone AS (SELECT id FROM edits WHERE undone)
+         SELECT id, body, added_by IN undone, iif(removed_by IN undone, NULL, removed_by) FROM facts ORDER BY id",
+    )?;
+    let read = |row: &rusqlite::Row| {
+        let fact = from_json(&row.get::<_, String>(1)?)?;
+        Ok(PastFact { id: row.get(0)?, fact, undone: row.get(2)?, removed_by: row.get(3)? })
+    };
+    query.query_and_then([], read)?.collect()
 }
 
 /// Stores an edit, which ends the chance to redo, and returns it with the ids of the `added` facts.

@@ -75,6 +75,8 @@ fn migrate(db: &Connection, path: &Path, steps: &[&str]) -> Result<()> {
         return Ok(());
     }
     db.pragma_update(None, "page_size", 16384)?;
+    // Otherwise a step that rebuilds a table would delete all that refers to it.
+    db.pragma_update(None, "foreign_keys", false)?;
     let transaction = write(db)?;
     // Another program may have got here first.
     for step in &steps[version(db, path, steps.len())?..] {

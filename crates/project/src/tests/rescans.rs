@@ -67,8 +67,11 @@ fn answers_meet_their_faces_again_and_the_rest_wait_for_a_later_scan() {
 fn an_answer_never_crosses_a_cut_to_another_face() {
     let mut it = Fixture::new();
     let mut tracks = it.project.tracks().to_vec();
-    let spot = crate::Spot { time: castlist_tables::Time::Seconds(tracks[0].end - 0.02), ..it.spot(0) };
-    it.project.label(&crate::Labels::one(spot, crate::Said::Is("Ada".into())), false).unwrap();
+    let at_its_end = |draft: &mut crate::draft::Draft| {
+        let ada = draft.person("Ada")?;
+        draft.claim(0, Some(tracks[0].last), crate::Claim::Is(ada)).map(|()| "name Ada".into())
+    };
+    it.project.edit(at_its_end).unwrap();
     tracks.remove(0);
     it.rescan(&tracks, true);
     assert_eq!((it.project.lost_answers().len(), it.project.names().unwrap().named_seconds), (1, 0.0));

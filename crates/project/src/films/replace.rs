@@ -1,0 +1,119 @@
+//! Giving a film another file: a remux, a re-encode or a conversion of the one that was scanned.
+
+use std::path::Path;
+
+use castlist_vision::FeatureKind;
+use rusqlite::Connection;
+
+use crate::model::Origin;
+use crate::store::{films, history, scans};
+use crate::timeline::Timeline;
+use crate::{Anchor, FilmId, Frames, Result, ScannedFilm, Track, TrackFace, moment};
+
+/// How much containers and frame rates may disagree on a film's length, and on the time of a cut, in seconds.
+const LENGTH_TOLERANCE: f64 = 0.5;
+const CUT_TOLERANCE: f64 = 0.15;
+/// The share of the cuts, and of the faces' screen time, that must be found again.
+const MIN_AGREEMENT: f64 = 0.7;
+/// Faces of this quality are unlike only if they are of two people.
+const CLEAR_QUALITY: f32 = 0.5;
+
+/// The least correlation between the features of one track in two encodings.
+fn min_correlation(kind: FeatureKind) -> f32 {
+    if kind == FeatureKind::Embedding { 0.4 } else { 0.8 }
+}
+
+/// Lets the file and scan of row `new` take the place of film `old`'s, as an edit, or says why not.
+pub(crate) fn replace(
+    db: &Connection,
+    old: FilmId,
+    new: FilmId,
+    kind: FeatureKind,
+    home: &Path,
+) -> Result<Option<String>> {
+    if films::has_answers(db, new)? {
+        return Ok(Some(format!("it is film {}, and has answers of its own", new.0)));
+    }
+    let (before, after) = (films::film(db, old, home)?, films::film(db, new, home)?);
+    let difference = difference(db, &before, &after, min_correlation(kind))?;
+    if difference.is_none() {
+        let description = format!("replace the file of {} with {}", before.name, after.name);
+        let (step, _) = history::record(db, None, description, &[], &Default::default())?;
+        films::set_reserve(db, new, Some(old), Some(step.id))?;
+        films::exchange(db, step.id)?;
+    }
+    Ok(difference)
+}
+
+/// What shows that the two scans are not of the same footage at the same times.
+fn difference(db: &Connection, old: &ScannedFilm, new: &ScannedFilm, alike: f32) -> Result<Option<String>> {
+    // A file that was cut short, or scanned in part, may be replaced by the whole.
+    let was_whole = old.complete && old.missing.is_empty();
+    if new.end < old.end - LENGTH_TOLERANCE || was_whole && new.end > old.end + LENGTH_TOLERANCE {
+        return Ok(Some(format!("it lasts {}, not {}", moment(new.end), moment(old.end))));
+    }
+    let (old_frames, new_frames) = (scans::frames(db, old)?, scans::frames(db, new)?);
+    let [old_cuts, new_cuts] = [&old_frames, &new_frames].map(cut_times);
+    let found = old_cuts.iter().filter(|&&time| {
+        let next = new_cuts.get(new_cuts.partition_point(|&cut| cut < time - CUT_TOLERANCE));
+        next.is_some_and(|&cut| cut <= time + CUT_TOLERANCE)
+    });
+    let (found, all) = (found.count(), old_cuts.len());
+    if (found as f64) < MIN_AGREEMENT * all as f64 {
+        return Ok(Some(format!("it has only {found} of the {all} cuts at the same times")));
+    }
+
+    let (before, after) = (Timeline::new(scans::tracks(db, old)?), Timeline::new(scans::tracks(db, new)?));
+    let counterpart =
+        |at| after.at_anchor(&new_frames, Anchor { film: new.id, ..at }).map(|hit| &after.tracks[hit.track]);
+    let (mut found, mut all) = (0.0, 0.0);
+    for track in before.tracks.iter().filter(|track| track.faces.iter().any(|face| face.views() > 0)) {
+        let frame = track.best_frame();
+        let other =
+            counterpart(Anchor { film: old.id, time: old_frames.time(frame), rect: track.rect_at(frame) });
+        let correlation = other.map_or(Ok(0.0), |other| correlation(db, track, other))?;
+        found += if correlation >= alike { track.seconds() } else { 0.0 };
+        all += track.seconds();
+    }
+    if found < MIN_AGREEMENT * all {
+        return Ok(Some(format!("only {:.0}% of the faces are the same", 100.0 * found / all)));
+    }
+    // However little was changed, no answer may pass to someone else.
+    for at in history::facts(db)?.values().flat_map(|fact| fact.anchors()).filter(|at| at.film == old.id) {
+        let track = before.at_anchor(&old_frames, at).map(|hit| &before.tracks[hit.track]);
+        if let Some((track, other)) = track.zip(counterpart(at))
+            && track.quality().min(other.quality()) >= CLEAR_QUALITY
+            && correlation(db, track, other)? < alike
+        {
+            return Ok(Some(format!("the face of the answer at {} is someone else's", moment(at.time))));
+        }
+    }
+    Ok(None)
+}
+
+fn cut_times(frames: &Frames) -> Vec<f64> {
+    frames.cuts.iter().filter(|&&cut| cut > 0).map(|&cut| frames.time(cut)).collect()
+}
+
+/// The highest correlation between a face of one track and a face of the other.
+fn correlation(db: &Connection, one: &Track, other: &Track) -> Result<f32> {
+    let (ones, others) = (standardised(db, one)?, standardised(db, other)?);
+    let pairs =
+        ones.iter().flat_map(|a| others.iter().map(move |b| a.iter().zip(b).map(|(a, b)| a * b).sum()));
+    Ok(pairs.fold(0.0, f32::max))
+}
+
+/// The features of the track's faces, each with a mean of 0 and a length of 1.
+fn standardised(db: &Connection, track: &Track) -> Result<Vec<Vec<f32>>> {
+    let mut values = Vec::new();
+    if let Origin::Scanned(row) = track.id.origin() {
+        scans::features(db, row, &mut values)?;
+    }
+    let width = values.len() / track.faces.iter().map(TrackFace::views).sum::<usize>().max(1);
+    let faces = values.chunks_exact(width.max(1)).map(|face| {
+        let mean = face.iter().sum::<f32>() / width as f32;
+        let length = face.iter().map(|value| (value - mean).powi(2)).sum::<f32>().sqrt();
+        face.iter().map(|value| (value - mean) / length.max(f32::MIN_POSITIVE)).collect()
+    });
+    Ok(faces.collect())
+}
