@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from castlist import _core, projection, semi_supervised
+from castlist._parameters import ESTIMATOR_NAMES
 from castlist.errors import ContradictionError, InputError
 from castlist.projection import MLPP, SDA
 from castlist.semi_supervised import CMLPPCLP, LGC, Auto, LabelPropagation, LabelSpreading
@@ -61,7 +62,7 @@ def test_every_method_and_parameter_of_the_core_has_its_estimator():
     names = str(refusal.value).split("one of ")[1].split(", not")[0].split(", ")
     assert sorted(estimator._method for estimator in METHODS) == sorted(names)
     for estimator in METHODS:
-        known = {name for name, *_ in _core.describe_method(estimator._method)[1]}
+        known = {ESTIMATOR_NAMES.get(name, name) for name, *_ in _core.describe_method(estimator._method)[1]}
         assert set(estimator().get_params()) == known | {"features", "views", "n_jobs"}, estimator
         assert all(f"{name} : " in estimator.__doc__ for name in known)
 
@@ -122,21 +123,44 @@ def test_two_views_and_tracks_name_old_and_new_rows_after_pickling(estimator):
 
 
 @pytest.mark.parametrize(
-    "estimator", [LabelSpreading("knn", n_neighbors=2), LabelPropagation(), LGC(k=2)], ids=repr
+    "estimator", [LabelSpreading("knn", n_neighbors=2), LabelPropagation(), LGC(n_neighbors=2)], ids=repr
 )
 @pytest.mark.parametrize(
     "y",
     [
         ["Ada", -1, None, "Bo", "", "", np.nan, -1, -1],
-        pd.Series(["Ada", None, None, "Bo", *[None] * 5], dtype="string"),
+        *(pd.Series(["Ada", None, None, "Bo", *[None] * 5], dtype=kind) for kind in ("string", "category")),
+        np.array(["Ada", "", "", "Bo", *[""] * 5]),
+        ("Ada", pd.NA, -1.0, "Bo", *[np.nan] * 5),
     ],
 )
 def test_rows_that_no_label_reaches_are_unknown(estimator, y):
     X = np.array([[0, 0.1, 0.2, 20, 20.1, 20.2, 90, 90.1, 90.2]]).T
     fitted = estimator.fit(X, np.array(y, object) if isinstance(y, list) else y)
-    assert fitted.transduction_.tolist() == fitted.predict(X).tolist() == ["Ada"] * 3 + ["Bo"] * 3 + [-1] * 3
+    assert fitted.transduction_.tolist() == fitted.predict(X).tolist() == ["Ada"] * 3 + ["Bo"] * 3 + [""] * 3
     assert not fitted.predict_proba(X)[6:].any()
     assert not fitted.confidence_[6:].any()
+
+
+@pytest.mark.parametrize("estimator", [LabelSpreading("knn", n_neighbors=2), LGC(n_neighbors=2)], ids=repr)
+@pytest.mark.parametrize("form", [pd.array, pd.Series, pd.Categorical, list])
+@pytest.mark.parametrize("kind", ["Int64", "UInt8"])
+def test_nullable_integers_give_integers(estimator, form, kind):
+    X, y = np.array([[0, 0.1, 0.2, 20, 20.1, 20.2, 90, 90.1, 90.2]]).T, [1, None, None, 7, *[None] * 5]
+    y = form(pd.array(y, kind))
+    named = estimator.fit(X, y).transduction_
+    assert named.dtype.kind == "i" and named.tolist() == [1] * 3 + [7] * 3 + [-1] * 3
+    assert estimator.score(X, y) == 1
+
+
+@pytest.mark.parametrize("name", ["LabelSpreading", "LabelPropagation"])
+def test_the_defaults_label_digits_at_any_scale_and_are_scikit_learns_where_those_work(name):
+    X, truth = load_digits(return_X_y=True)
+    X, truth, y = X[:900], truth[:900], hide(truth[:900], 7)
+    for scale in (1, 1000):
+        fitted = getattr(semi_supervised, name)().fit(X * scale, y)
+        assert np.mean(fitted.transduction_ == truth) > 0.9 and np.all(fitted.predict(X[:9] * scale) >= 0)
+    assert getattr(semi_supervised, name)(max_iter=2).fit(X / 16, y).gamma_ == getattr(theirs, name)().gamma
 
 
 @pytest.mark.parametrize("estimator", [LabelSpreading("knn"), LGC(), CMLPPCLP(), Auto()], ids=repr)
@@ -185,10 +209,10 @@ def test_suggestions_are_distinct_unlabelled_rows(digits, rule):
 def test_a_pipeline_of_two_views_is_searched_with_its_tracks():
     truth = np.repeat(np.arange(80) % 4, 3)
     X = np.hstack([faces(truth), faces(truth, 1)])
-    pipeline = make_pipeline(MLPP(views=2, components=20), LabelSpreading("knn", views=2))
-    search = GridSearchCV(pipeline, {"mlpp__dimensions": [1, 3]}, cv=3, error_score="raise")
+    pipeline = make_pipeline(MLPP(views=2, pca_components=20), LabelSpreading("knn", views=2))
+    search = GridSearchCV(pipeline, {"mlpp__n_components": [1, 3]}, cv=3, error_score="raise")
     search.fit(X, hide(truth, 5), mlpp__tracks=np.arange(240) // 3)
-    assert search.best_params_ == {"mlpp__dimensions": 3}
+    assert search.best_params_ == {"mlpp__n_components": 3}
     assert search.best_score_ > 0.95
 
 
@@ -206,7 +230,8 @@ def test_float32_input_is_not_copied():
 @pytest.mark.parametrize(
     ("estimator", "links", "message"),
     [
-        (LGC(k=0), {}, "k must be"),
+        (LGC(n_neighbors=0), {}, "^n_neighbors must be"),
+        (SDA(n_components=0), {}, "^n_components must be"),
         (LGC(mu=float("nan")), {}, "mu must be"),
         (LGC(features="colours"), {}, "features must be"),
         (LGC(views=5), {}, "views must"),

@@ -74,7 +74,7 @@ def read_views(estimator: Any, X: Features, *, reset: bool) -> list[Rows]:
     """Contiguous float32 input is borrowed, not copied."""
     options = {"accept_sparse": "csr", "dtype": np.float32, "order": "C"}
     # A projection cannot be fitted to one row.
-    options["ensure_min_samples"] = 2 if reset and hasattr(estimator, "dimensions") else 1
+    options["ensure_min_samples"] = 2 if reset and hasattr(estimator, "n_components") else 1
     if not is_list_of_views(X):
         return _split(_dense(validate_data(estimator, X, reset=reset, **options)), estimator.views)
     views = [_dense(check_array(view, estimator=estimator, **options)) for view in X]
@@ -120,25 +120,39 @@ def edges_of(weights: Any) -> tuple[Integers, Integers, NDArray[np.float64]]:
 def read_labels(estimator: Any, y: Any, *, signed: bool) -> tuple[Array, Integers]:
     """The classes, and each row's index among them or -1.
 
-    Unlabelled rows are -1, or among names also None, NaN, "" and "-1". With `signed`, labels of only -1 and 1
-    are two classes, as they are to scikit-learn's classifiers.
+    Unlabelled rows are -1 or pandas' NA, or among names also None, NaN, "" and "-1". With `signed`, labels of
+    only -1 and 1 are two classes, as they are to scikit-learn's classifiers.
     """
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
-    if getattr(getattr(y, "dtype", None), "kind", "") == "O" and hasattr(y, "to_numpy"):
-        y = y.to_numpy(dtype=object, na_value=None)
+    if isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
+        # NumPy would make names of -1.0 and NaN.
+        y = np.array(y, object)
+    elif hasattr(y, "isna") and np.asarray(y.isna()).any():
+        # scikit-learn would make floats of nullable integers.
+        y = np.asarray(y.astype(object))
     y = column_or_1d(y, warn=True)
     if y.dtype.kind in "OU":
-        known = np.array([label not in (None, -1, "", "-1") and label == label for label in y.tolist()], bool)
+        known = np.array([_is_label(label) for label in y.tolist()], bool)
+        if len({isinstance(label, str) for label in y[known]}) > 1:
+            raise InputError("y mixes names with numbers other than -1")
     else:
         y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
         known = (y != -1) | (signed and bool(np.all((y == -1) | (y == 1))))
     classes, codes = np.unique(y[known], return_inverse=True)
-    if y.dtype.kind in "fO" and len(classes):
-        check_classification_targets(classes[:20] if y.dtype.kind == "O" else y)
+    if y.dtype.kind == "O" and len(classes) and not isinstance(classes[0], str):
+        classes = np.array(classes.tolist())
+    if classes.dtype.kind in "fO" and len(classes):
+        check_classification_targets(classes[:20] if classes.dtype.kind == "O" else y[known].astype(float))
     labels = np.full(len(y), -1, np.int64)
     labels[known] = codes
     return classes, labels
+
+
+def _is_label(value: Any) -> bool:
+    # NaN differs from itself, and pandas' NA gives no truth value.
+    is_itself = value == value
+    return isinstance(is_itself, bool | np.bool_) and bool(is_itself) and value not in (None, -1, "", "-1")
 
 
 def gather(views: list[Rows], weights: Any, kind: str, labels: Integers, links: Links) -> Inputs:
@@ -183,9 +197,10 @@ def _pairs(name: str, pairs: Any) -> Integers:
 
 
 def name_rows(classes: Array, indices: Array) -> Array:
-    """The class at each index, and -1 for unknown."""
+    """The class at each index, and for unknown -1 among numbers and "" among names."""
     if np.all(indices >= 0):
         return np.asarray(classes[indices])
     kind = classes.dtype.kind
-    dtype = classes.dtype if kind in "if" else np.int64 if kind in "ub" else object
-    return np.asarray(np.concatenate([classes.astype(dtype), np.array([-1], dtype)])[indices])
+    dtype = np.int64 if kind in "ub" else classes.dtype
+    unknown = np.array([-1 if kind in "ifub" else ""], dtype)
+    return np.asarray(np.concatenate([classes.astype(dtype), unknown])[indices])

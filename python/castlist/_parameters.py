@@ -4,7 +4,9 @@ None leaves a parameter at the method's default, which the core alone knows: it 
 """
 
 import inspect
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -14,9 +16,21 @@ from typing_extensions import dataclass_transform
 
 from castlist import _core
 from castlist._inputs import Views
+from castlist.errors import InputError
 
 Class = TypeVar("Class", bound=type)
 Automatic = float | Literal["auto"] | None
+
+# The core and the command have the papers' names, and the estimators scikit-learn's.
+ESTIMATOR_NAMES = {
+    "k": "n_neighbors",
+    "projection_k": "projection_neighbors",
+    "dimensions": "n_components",
+    "components": "pca_components",
+    "rbf_gamma": "gamma",
+    "tolerance": "tol",
+    "max_iterations": "max_iter",
+}
 
 _COMMON = """features : str, default="auto"
     "raw" rows are used as they are, "embeddings" get unit length, and "pixels" also lose their brightness.
@@ -33,12 +47,29 @@ def parameters(cls: Class) -> Class:
     if method := cls.__dict__.get("_method"):
         summary, known = _core.describe_method(method)
         own = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
-        entries = [f"{name} : default={default}\n    {text}" for name, default, text in known if name in own]
+        renamed = {ESTIMATOR_NAMES.get(name, name): (default, text) for name, default, text in known}
+        entries = [
+            f"{name} : default={default}\n    {text.replace('rbf_gamma', 'gamma')}"
+            for name, (default, text) in renamed.items()
+            if name in own
+        ]
         head = inspect.cleandoc(cls.__doc__ or f"{summary}.")
         listed = "\n".join([*entries, _COMMON])
         cls.__doc__ = f"{head}\n\nParameters\n----------\n{listed}\n"
     dataclass(kw_only=True, eq=False, repr=False)(cls)
     return cls
+
+
+@contextmanager
+def estimator_names() -> Iterator[None]:
+    """Makes the core's refusal of a parameter call it what the estimator does."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (
+            re.sub(r"^\w+(?= must)", lambda name: ESTIMATOR_NAMES.get(name[0], name[0]), str(error)),
+        )
+        raise
 
 
 def _text(value: Any) -> str:
@@ -54,17 +85,16 @@ class Method(BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = None
 
     def _settings(self) -> tuple[str, list[tuple[str, str]]]:
-        given = self.get_params(deep=False).items()
-        own = ("features", "views", "n_jobs")
-        return self._method, [
-            (name, _text(value)) for name, value in given if value is not None and name not in own
-        ]
+        given = self.get_params(deep=False)
+        names = (name for name, *_ in _core.describe_method(self._method)[1])
+        values = ((name, given.get(ESTIMATOR_NAMES.get(name, name))) for name in names)
+        return self._method, [(name, _text(value)) for name, value in values if value is not None]
 
 
 @parameters
 class Reduced(Method):
     weights: Literal["auto", "uniform"] | Sequence[float] | None = None
-    components: int | None = None
+    pca_components: int | None = None
 
 
 @parameters
@@ -74,14 +104,14 @@ class Searching(Reduced):
 
 @parameters
 class Neighbours(Searching):
-    k: int | None = None
+    n_neighbors: int | None = None
 
 
 @parameters
 class Iterated(Neighbours):
     decode: bool | None = None
-    tolerance: float | None = None
-    max_iterations: int | None = None
+    tol: float | None = None
+    max_iter: int | None = None
 
 
 @parameters
@@ -94,7 +124,7 @@ class Fused(Iterated):
 @parameters
 class Kernels(Fused):
     kernel: Literal["heat", "binary", "rbf"] | None = None
-    rbf_gamma: float | None = None
+    gamma: float | None = None
 
 
 @parameters
@@ -106,8 +136,8 @@ class Consistent(Fused):
 @parameters
 class Local(Searching):
     preset: Literal["default", "paper"] | None = None
-    dimensions: int | None = None
-    projection_k: int | None = None
+    n_components: int | None = None
+    projection_neighbors: int | None = None
 
 
 @parameters
@@ -140,7 +170,7 @@ class Constrained(Method):
 
 @parameters
 class Discriminant(Reduced):
-    dimensions: int | None = None
+    n_components: int | None = None
     ridge: float | None = None
     absolute_ridge: Automatic = None
     unit_columns: bool | None = None

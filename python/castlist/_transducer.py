@@ -14,9 +14,32 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from typing_extensions import Self, Unpack
 
 from castlist import _core, _inputs
-from castlist._inputs import Array, Features, Inputs, Integers, Links
-from castlist._parameters import Method
+from castlist._inputs import Array, Features, Inputs, Integers, Links, Rows
+from castlist._parameters import Method, estimator_names
 from castlist.errors import InputError
+
+SCIKIT_LEARN_GAMMA = 20.0
+# exp(-x) is zero in floating point from about here.
+MAX_EXPONENT = 700
+SAMPLED_ROWS = 128
+
+
+def automatic_gamma(views: list[Rows]) -> float:
+    """scikit-learn's default, unless it would leave a tenth of the rows without any weight to another.
+
+    Then it is the gamma at which nine rows in ten have a neighbour of weight exp(-4) or more.
+    """
+    reaches = []
+    for view in views:
+        rows = view.astype(np.float64) - view[0]
+        squares = np.einsum("ij,ij->i", rows, rows)
+        step = -(-len(rows) // SAMPLED_ROWS)
+        distances = squares[::step, None] + squares - 2 * rows[::step] @ rows.T
+        # A row itself and its copies are no neighbours.
+        nearest = np.where(distances > 1e-12 * squares.max(), distances, np.inf).min(1)
+        reaches.append(float(np.quantile(nearest, 0.9)) if np.isfinite(nearest).all() else 0.0)
+    reach = min(reaches)
+    return SCIKIT_LEARN_GAMMA if SCIKIT_LEARN_GAMMA * reach < MAX_EXPONENT else 4 / reach
 
 
 class Transducer(BaseEstimator):  # type: ignore[misc]
@@ -30,7 +53,7 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         ----------
         X : array of shape (rows, columns), or a list of such arrays, one for each view
         y : array of shape (rows,)
-            Numbers or names, with -1 for an unlabelled row.
+            Numbers or names, with -1, None, "" or pandas' NA for an unlabelled row.
         tracks : array of shape (rows,), optional
             Rows of one track have one class.
         frames : array of shape (rows,), optional
@@ -40,11 +63,12 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         must_link, cannot_link : arrays of shape (pairs, 2), optional
             Pairs of rows, counted from 0, that have one class or different classes.
 
-        Sets `classes_`, `transduction_` (-1 where unknown), `confidence_`, `label_distributions_`,
-        `view_weights_`, `n_iter_` and `converged_`.
+        Sets `classes_`, `transduction_` (where unknown, -1 among numbers and "" among names), `confidence_`,
+        `label_distributions_`, `view_weights_`, `n_iter_` and `converged_`.
         """
         classes, labels = _inputs.read_labels(self, y, signed=self._signed)
-        inputs, report = self._propagate(X, labels, links)
+        with estimator_names():
+            inputs, report = self._propagate(X, labels, links)
         self.classes_, self._inputs, self._predictor = classes, inputs, report["predictor"]
         self.transduction_: Array = _inputs.name_rows(classes, report["classes"])
         self.confidence_: Array = report["confidences"]
@@ -74,7 +98,7 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         return shares[:, :classes]
 
     def predict(self, X: Features) -> Array:
-        """Each new row's class, or -1 where it is unknown."""
+        """Each new row's class, or where it is unknown -1 among numbers and "" among names."""
         shares = self.predict_proba(X)
         best = shares.argmax(1) if shares.shape[1] else 0
         return _inputs.name_rows(self.classes_, np.where(shares.any(1), best, -1))
@@ -91,19 +115,19 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(np.average(predicted[known] == classes[labels[known]].astype(object), weights=weights))
 
-    def suggest(self, count: int = 10, *, rule: str | None = None, seed: int = 0) -> Integers:
+    def suggest(self, count: int = 10, *, rule: str | None = None, random_state: int = 0) -> Integers:
         """Up to `count` unlabelled rows of the fitted data, the most useful to label first.
 
         `rule` is "clp" (k-means; the default with features), "uncertainty" (the default on a graph),
         "v-optimal", "sigma-optimal", "model-change", "random", or "auto" (the default for `Auto`).
         """
         check_is_fitted(self)
-        for name, value in (("count", count), ("seed", seed)):
+        for name, value in (("count", count), ("random_state", random_state)):
             if not isinstance(value, Integral) or value < 0:
                 raise InputError(f"{name} must be a whole number of at least 0, not {value!r}")
         settings, inputs = self._chooser()
         rule = rule or ("auto" if settings[0] == "auto" else "clp" if inputs.edges is None else "uncertainty")
-        rows = _core.choose_rows(settings, inputs, rule, count, seed, _inputs.threads(self.n_jobs))
+        rows = _core.choose_rows(settings, inputs, rule, count, random_state, _inputs.threads(self.n_jobs))
         return np.array(rows, np.int64)
 
     def _read_graph(self, X: Features, *, reset: bool) -> Any:
@@ -157,7 +181,7 @@ class Iteration(Transducer):
     """scikit-learn's two estimators."""
 
     kernel: Any
-    gamma: float
+    gamma: float | str
     n_neighbors: int
     max_iter: int
     tol: float
@@ -186,6 +210,10 @@ class Iteration(Transducer):
         edges = weights if self._dense is None else sparse.coo_array(self._dense.shape)
         inputs = _inputs.gather(views, edges, "raw", labels, links)
         settings = {"alpha": None, **self.get_params(deep=False), "dense": self._dense}
+        self.gamma_ = SCIKIT_LEARN_GAMMA if isinstance(self.gamma, str) else float(self.gamma)
+        if self.gamma == "auto" and self.kernel == "rbf" and len({len(view) for view in views}) == 1:
+            self.gamma_ = automatic_gamma(views)
+        settings["gamma"] = self.gamma_
         settings["kernel"] = self.kernel if weights is None else "precomputed"
         return inputs, _core.fit_spreading(settings, inputs, _inputs.threads(self.n_jobs))
 
@@ -199,8 +227,8 @@ class Iteration(Transducer):
         """LGC solves for what this iteration tends to."""
         given = {"mu": 1 / getattr(self, "alpha", 0.99) - 1, "k": self.n_neighbors, "search": self.search}
         given["kernel"] = "binary"
-        if self.kernel == "rbf" and self.gamma > 0:
-            given |= {"kernel": "rbf", "rbf_gamma": self.gamma}
+        if self.kernel == "rbf" and self.gamma_ > 0:
+            given |= {"kernel": "rbf", "rbf_gamma": self.gamma_}
         inputs = self._inputs
         if self._dense is not None:
             inputs = replace(inputs, edges=_inputs.edges_of(self._dense))

@@ -17,7 +17,7 @@ from typing_extensions import Self, Unpack
 from castlist import _core, _inputs
 from castlist import _parameters as groups
 from castlist._inputs import Array, Features, Links, Rows
-from castlist._parameters import parameters
+from castlist._parameters import estimator_names, parameters
 from castlist.errors import InputError
 
 __all__ = ["LDA", "LPP", "MLPP", "MMP", "NPE", "OLPP", "PCLPP", "SDA", "SSDL", "GoLPP"]
@@ -37,7 +37,8 @@ class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, groups.Meth
         if isinstance(self, groups.Discriminant):
             labels = _inputs.read_labels(self, y, signed=True)[1]
         inputs = _inputs.gather(views, None, _inputs.kind_of(self.features, X, "raw"), labels, links)
-        report = _core.fit_projection(self._settings(), inputs, _inputs.threads(self.n_jobs))
+        with estimator_names():
+            report = _core.fit_projection(self._settings(), inputs, _inputs.threads(self.n_jobs))
         means, matrices, eigenvalues = map(list, zip(*report["arrays"], strict=True))
         arrays: list[Any] = [means, [matrix.T for matrix in matrices], eigenvalues]
         self.mean_, self.components_, self.eigenvalues_ = (

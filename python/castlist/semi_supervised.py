@@ -1,4 +1,4 @@
-"""Label propagation as scikit-learn estimators. Unlabelled rows are -1 in y, and unknown rows -1 in results.
+"""Label propagation as scikit-learn estimators. Unlabelled and unknown rows are -1, or among names "".
 
 >>> from castlist.semi_supervised import LabelSpreading
 >>> X = [[0.0], [0.1], [1.0], [1.1], [9.0], [9.1]]
@@ -48,7 +48,7 @@ _Kernel = Literal["rbf", "knn", "precomputed"] | Callable[[Any, Any], Any]
 _Search = Literal["auto", "exact", "approximate"]
 _CONSTRAINTS: dict[str, list[Any]] = {
     "kernel": [StrOptions({"knn", "rbf", "precomputed"}), callable],
-    "gamma": [Interval(Real, 0, None, closed="left")],
+    "gamma": [StrOptions({"auto"}), Interval(Real, 0, None, closed="left")],
     "n_neighbors": [Interval(Integral, 1, None, closed="left")],
     "max_iter": [Interval(Integral, 1, None, closed="left")],
     "tol": [Interval(Real, 0, None, closed="left")],
@@ -64,7 +64,10 @@ class LabelPropagation(SemiSupervisedClassifier, Iteration):
     ----------
     kernel : "rbf", "knn", "precomputed" or callable, default="rbf"
         "knn" joins two rows if either is among the other's nearest, where scikit-learn's is one-way.
-    gamma, n_neighbors, max_iter, tol
+    gamma : float or "auto", default="auto"
+        "auto" is scikit-learn's 20, or less where the rows are so far apart that its weights would be zero.
+        `gamma_` holds the value that was used.
+    n_neighbors, max_iter, tol
         As in scikit-learn.
     n_jobs : int, default=None
         Threads. None uses every core.
@@ -82,7 +85,7 @@ class LabelPropagation(SemiSupervisedClassifier, Iteration):
         self,
         kernel: _Kernel = "rbf",
         *,
-        gamma: float = 20,
+        gamma: float | Literal["auto"] = "auto",
         n_neighbors: int = 7,
         max_iter: int = 1000,
         tol: float = 1e-3,
@@ -111,7 +114,7 @@ class LabelSpreading(SemiSupervisedClassifier, Iteration):
         self,
         kernel: _Kernel = "rbf",
         *,
-        gamma: float = 20,
+        gamma: float | Literal["auto"] = "auto",
         n_neighbors: int = 7,
         alpha: float = 0.2,
         max_iter: int = 30,
@@ -128,7 +131,7 @@ class LabelSpreading(SemiSupervisedClassifier, Iteration):
 
 @parameters
 class Auto(MethodTransducer):
-    """The default method, for face embeddings or crops: it names whole tracks and leaves strangers at -1.
+    """The default method, for face embeddings or crops: it names whole tracks and leaves strangers unknown.
 
     `label_distributions_` is sparse, and holds each named row's confidence. Since it may give no class, it is
     not tagged as a classifier.
