@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps, ImageStat
 
 from demo.wheels import open_wheel
 
@@ -33,6 +33,7 @@ class Actor:
     end: float
     height: int  # of the head, in pixels
     hidden_from_left: bool = False
+    turns_away: float = math.inf  # the frame of the shot from which only the back of the head is seen
 
 
 # Each shot's length in frames, and who is in it.
@@ -56,6 +57,8 @@ SHOTS = [
         ],
     ),
 ]
+# The demo's last shot. Films for tests of faces do without it.
+TURNING = (75, [Actor("Ada", 6, 0.28, 0.33, 100, turns_away=30), Actor("Dev", 5, 0.74, 0.70, 100)])
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class TrueFace:
     width: float
     height: float
     person: str
-    eye: str
+    eye: str  # that sees the face: left, right or neither
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -84,6 +87,7 @@ class Demo:
     portraits: Path  # NAME.png for each of the cast
     truth_csv: Path
     truth: list[TrueFace]
+    backs: list[TrueFace]  # where the face would be, of whoever has turned away
     cast: list[str]
     cuts: list[int]  # the first frame of each shot but the first
     frames: int
@@ -113,6 +117,23 @@ def head(subject: int, number: int, height: int) -> Image.Image:
     return picture
 
 
+def from_behind(face: Image.Image) -> Image.Image:
+    """The back of a head: strands in the colour of its hair, two ears and a neck."""
+    width, height = face.size
+    hair = ImageStat.Stat(face.crop((width // 3, height // 25, 2 * width // 3, height // 8))).mean[:3]
+    picture, chance = Image.new("RGBA", face.size), random.Random(0)
+    draw, skin = ImageDraw.Draw(picture), (176, 142, 122)
+    draw.rectangle((0.24 * width, 0.6 * height, 0.76 * width, height), fill=skin)
+    for left in (0, 0.84 * width):
+        draw.ellipse((left, 0.42 * height, left + 0.16 * width, 0.66 * height), fill=skin)
+    draw.ellipse((0.05 * width, 0, 0.95 * width, 0.84 * height), fill=tuple(map(round, hair)))
+    for _ in range(160):
+        spread, start, light = chance.uniform(0, 0.44), chance.uniform(100, 400), chance.uniform(0.6, 1.5)
+        meridian = ((0.5 - spread) * width, 1, (0.5 + spread) * width, 0.83 * height)
+        draw.arc(meridian, start, start + 45, fill=tuple(min(round(value * light), 255) for value in hair))
+    return picture.filter(ImageFilter.GaussianBlur(0.7))
+
+
 def scenery(shot: int) -> Image.Image:
     """A blurred room, wider than the picture, in colours that tell it from its neighbours."""
     chance, hue = random.Random(shot), shot * 137 % 360
@@ -137,9 +158,10 @@ def place(picture: Image.Image, face: Image.Image, x: int, y: int, subject: int)
 
 
 def render_shot(shot: int, first_frame: int, first_track: int) -> tuple[list[Image.Image], list[TrueFace]]:
-    length, actors = SHOTS[shot]
+    length, actors = [*SHOTS, TURNING][shot]
     subjects = [(CAST | STRANGERS)[actor.name] for actor in actors]
     heads = [head(subject, a.photograph, a.height) for subject, a in zip(subjects, actors, strict=True)]
+    backs = [from_behind(face) for face in heads]
     room, pictures, truth = scenery(shot), [], []
     for step in range(length):
         frame, share = first_frame + step, step / (length - 1)
@@ -150,8 +172,9 @@ def render_shot(shot: int, first_frame: int, first_track: int) -> tuple[list[Ima
             y = round(HEIGHT * 0.42 - face.height / 2 + 4 * math.sin(frame / 6 + index * 2))
             # Nearer heads are larger, and further to the left in the right eye.
             right_x = x - actor.height // 16
-            place(left, face, x, y, subjects[index])
-            place(right, face, right_x, y, subjects[index])
+            turned = step >= actor.turns_away
+            place(left, backs[index] if turned else face, x, y, subjects[index])
+            place(right, backs[index] if turned else face, right_x, y, subjects[index])
             if actor.hidden_from_left:
                 edge = x + (face.width - PILLAR_WIDTH) // 2
                 for eye, at in ((left, edge), (right, edge - PILLAR_DISPARITY)):
@@ -162,7 +185,7 @@ def render_shot(shot: int, first_frame: int, first_track: int) -> tuple[list[Ima
                 FACE[2] * face.width / WIDTH,
                 FACE[3] * face.height / HEIGHT,
             )
-            seen_by = "right" if actor.hidden_from_left else "left"
+            seen_by = "neither" if turned else "right" if actor.hidden_from_left else "left"
             truth.append(TrueFace(frame, frame / RATE, first_track + index, *box, actor.name, seen_by))
         both = Image.new("RGB", (2 * WIDTH, HEIGHT))
         both.paste(left)
@@ -171,8 +194,8 @@ def render_shot(shot: int, first_frame: int, first_track: int) -> tuple[list[Ima
     return pictures, truth
 
 
-def render(folder: Path) -> Demo:
-    """Writes the film, its left eye, the portraits and the truth into `folder`."""
+def render(folder: Path, turning: bool = False) -> Demo:
+    """Writes the film, its left eye, the portraits and the truth into `folder`. `turning` adds that shot."""
     portraits = folder / "portraits"
     portraits.mkdir(parents=True, exist_ok=True)
     for name, subject in CAST.items():
@@ -201,7 +224,7 @@ def render(folder: Path) -> Demo:
         ["ffmpeg", "-v", "error", "-y", *source, *outputs], stdin=subprocess.PIPE
     ) as ffmpeg:
         assert ffmpeg.stdin
-        for shot, (length, actors) in enumerate(SHOTS):
+        for shot, (length, actors) in enumerate([*SHOTS, TURNING] if turning else SHOTS):
             pictures, faces = render_shot(shot, frames, tracks)
             ffmpeg.stdin.writelines(picture.tobytes() for picture in pictures)
             truth += faces
@@ -215,4 +238,5 @@ def render(folder: Path) -> Demo:
         table = csv.DictWriter(file, list(vars(truth[0])))
         table.writeheader()
         table.writerows(map(vars, truth))
-    return Demo(film, flat, portraits, truth_csv, truth, list(CAST), starts[1:], frames)
+    faces, backs = ([true for true in truth if (true.eye == "neither") == back] for back in (False, True))
+    return Demo(film, flat, portraits, truth_csv, faces, backs, list(CAST), starts[1:], frames)

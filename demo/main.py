@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from demo.film import CREDIT, render
-from demo.score import score
+from demo.score import names_given, score
 from demo.wheels import CACHE
 
 
@@ -42,20 +42,23 @@ def main() -> None:
 
     print(f"Rendering a stereo film of four people and two strangers.\n{CREDIT}", flush=True)
     try:
-        demo = render(folder)
+        demo = render(folder, turning=True)
     except OSError as error:
         sys.exit(f"castlist: cannot make the demo: {error}")
-    project, faces = folder / "demo.castlist", folder / "faces.csv"
+    project, faces, people = folder / "demo.castlist", folder / "faces.csv", folder / "people.csv"
     for earlier in folder.glob("demo.castlist*"):
         earlier.unlink()
     castlist("scan", demo.film, "--portraits", demo.portraits, "--project", project, *scan_options)
     castlist("export", "--project", project, "--format", "faces", "--output", faces)
+    castlist("export", "--project", project, "--format", "people", "--output", people)
 
     result = score(demo.truth, faces)
+    named = [name == true.person for true, name in zip(demo.backs, names_given(demo.backs, people), strict=True)]
     print(
         "\nAgainst the film's truth, frame by frame:\n"
         f"  the cast's faces: {result.right:.1%} named right, {result.wrong:.1%} named wrong\n"
         f"  strangers' faces: {result.strangers_named:.1%} given a name\n"
+        f"  {demo.backs[0].person}, once turned away: {sum(named) / len(named):.1%} named right\n"
         f"\nSee it for yourself: ./run review --project {shlex.quote(str(project))}"
     )
     if 100 * result.right < args.at_least:

@@ -1,4 +1,4 @@
-"""Compares a `faces` export with the film's truth."""
+"""Compares a `faces` or `people` export with the film's truth."""
 
 import bisect
 import csv

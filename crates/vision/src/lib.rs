@@ -1,12 +1,17 @@
-//! One film in, its face tracks out.
+//! One film in, the tracks of its people out.
 //!
 //! [`probe`] says what a file holds, and a [`Scanner`] turns it into [`Segment`]s of tracks. `media` talks to
-//! FFmpeg, `nets` loads and runs the models, and `faces` finds, follows and describes faces.
+//! FFmpeg, `nets` loads and runs the models, `faces` and `people` find and follow those, `appearance` describes
+//! clothes and hair, and `shot` puts these together. `constants` holds what is tuned.
 
 mod appearance;
+mod constants;
+mod depicted;
 mod error;
 mod faces;
 mod film;
+mod keyframes;
+mod matching;
 mod media;
 mod nets;
 mod people;
@@ -15,6 +20,8 @@ mod pipeline;
 mod resize;
 mod scanner;
 mod settings;
+mod shot;
+mod stereo;
 mod track;
 mod vector;
 
@@ -23,7 +30,7 @@ pub use faces::{MAX_FACES_PER_FRAME, PIXEL_COLUMNS, PIXEL_ROWS};
 pub use film::*;
 pub use media::*;
 pub use nets::{has_cached_models, use_onnx_runtime};
-pub use people::People;
+pub use people::{Object, ObjectKind, People, PersonDetector};
 pub use picture::View;
 pub use pipeline::Event;
 pub use scanner::Scanner;

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
-use crate::faces::{Findings, Follower};
 use crate::media::{Decoder, Sampling, Shot, Step, read_shots};
-use crate::{Error, Film, GivenBox, Rect, Result, Resume, Scanner, Segment};
+use crate::shot::{Models, ShotTracker, ShotTracks};
+use crate::{Error, Film, GivenBox, Rect, Result, Resume, Segment, Settings};
 
 /// How far the decoder may run ahead, so that other cores find later shots to work on.
 const QUEUE_BYTES: usize = 128 << 20;
@@ -25,7 +25,7 @@ pub enum Event {
     Segment(Segment),
 }
 
-type Outcome = Result<(Shot, Findings)>;
+type Outcome = Result<(Shot, ShotTracks)>;
 
 /// One shot: its steps as they are decoded, and where its outcome goes.
 struct Job {
@@ -34,7 +34,7 @@ struct Job {
 }
 
 struct Shared<'a> {
-    scanner: &'a Scanner,
+    models: &'a Models,
     film: &'a Film,
     given: Option<&'a [GivenBox]>,
     /// The latest time that a worker has reached, in milliseconds.
@@ -43,19 +43,19 @@ struct Shared<'a> {
 }
 
 pub fn run(
-    scanner: &Scanner,
+    models: &Models,
+    settings: &Settings,
     film: &Film,
     resume: Resume,
     given: Option<&[GivenBox]>,
     on: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<()> {
-    let settings = &scanner.settings;
     let sampling =
         if given.is_some() { Sampling::EveryFrame } else { Sampling::PerSecond(settings.sampling_rate()) };
     let mut decoder = Decoder::start(film, resume.time, sampling, settings.stall_seconds)?;
     let ffmpeg = decoder.watch();
     let reached = AtomicU64::new((resume.time * 1000.0) as u64);
-    let shared = &Shared { scanner, film, given, reached, stopping: AtomicBool::new(false) };
+    let shared = &Shared { models, film, given, reached, stopping: AtomicBool::new(false) };
     // Each queued step holds a place, which the worker that takes it gives back.
     let (take_place, places) = bounded((QUEUE_BYTES / decoder.sample_bytes()).clamp(4, 512));
     let (jobs, waiting_jobs) = unbounded();
@@ -111,14 +111,14 @@ fn tell(on: &mut dyn FnMut(Event) -> ControlFlow<()>, event: Event) -> Result<()
 impl Shared<'_> {
     fn follow(&self, steps: impl Iterator<Item = Step>) -> Outcome {
         let picture = Rect { x: 0.0, y: 0.0, width: self.film.width as f32, height: self.film.height as f32 };
-        let mut follower = Follower::new(&self.scanner.finder, &self.scanner.describer, self.given, picture);
+        let mut tracker = ShotTracker::new(self.models, self.given, picture);
         let mut steps = steps.take_while(|_| !self.stopping.load(Relaxed)).peekable();
         loop {
             match steps.next().ok_or(Error::Stopped)? {
-                Step::End(shot) => return follower.finish(&shot).map(|findings| (shot, findings)),
+                Step::End(shot) => return tracker.finish(&shot).map(|found| (shot, found)),
                 Step::Sample(sample) => {
                     self.reached.fetch_max((sample.time * 1000.0) as u64, Relaxed);
-                    follower.step(sample, matches!(steps.peek(), Some(Step::End(_))))?;
+                    tracker.step(sample, matches!(steps.peek(), Some(Step::End(_))))?;
                 }
             }
         }
@@ -133,7 +133,7 @@ impl Shared<'_> {
         let mut open: Option<Segment> = None;
         let mut after_gap = false;
         while let Some(outcome) = self.wait(outcomes, on)? {
-            let (shot, findings) = match self.wait(&outcome, on)? {
+            let (shot, found) = match self.wait(&outcome, on)? {
                 // The shot was left unfinished, and the reader knows why.
                 None | Some(Err(Error::Stopped)) => break,
                 Some(outcome) => outcome?,
@@ -151,8 +151,8 @@ impl Shared<'_> {
             segment.times.extend(shot.times);
             segment.end = shot.end;
             segment.missing.extend(shot.missing);
-            segment.tracks.extend(findings.tracks);
-            segment.stills.extend(findings.stills);
+            segment.tracks.extend(found.tracks);
+            segment.stills.extend(found.stills);
         }
         Ok(open.filter(|segment| !segment.times.is_empty()))
     }

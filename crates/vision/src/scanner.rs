@@ -6,12 +6,14 @@ use std::path::Path;
 
 use image::{RgbImage, imageops};
 
-use crate::faces::{Describer, Detection, Detector, Finder, Subject};
+use crate::faces::{Cascade, Describer, Detection, FaceCrop, FaceDetector, FaceModels, FaceSearch, Pixels, YuNet};
 use crate::media::read_photo;
 use crate::nets::{self, Embedder};
+use crate::people::{People, PersonDetector, Yolox, faceless_heads};
 use crate::picture::{Picture, View};
 use crate::pipeline::{self, Event};
-use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, People, Rect, Result, Resume, Settings};
+use crate::shot::Models;
+use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, Rect, Result, Resume, Settings};
 
 /// The quality of a drawn box in which no face is found: it keeps its name, and carries it to no other track.
 const NO_FACE_QUALITY: f32 = 0.02;
@@ -22,24 +24,47 @@ const SURELY_UPRIGHT: f32 = 0.92;
 const TURN_MARGIN: f32 = 0.02;
 
 pub struct Scanner {
-    pub(crate) settings: Settings,
-    pub(crate) finder: Finder,
-    pub(crate) describer: Describer,
+    settings: Settings,
+    models: Models,
+    people: People,
 }
 
 impl Scanner {
     /// Checks the settings and loads the models, downloading them if no folder is given.
     pub fn new(settings: &Settings) -> Result<Self> {
         settings.check()?;
-        let detector = match settings.engine {
-            Engine::Classic => Detector::frontal()?,
-            Engine::Auto | Engine::Neural => Detector::YuNet(nets::detector(settings)?),
+        let neural = settings.engine != Engine::Classic;
+        let detector: Box<dyn FaceDetector> =
+            if neural { Box::new(YuNet(nets::face_detector(settings)?)) } else { Box::new(Cascade) };
+        let describer: Box<dyn Describer> = match settings.feature_kind() {
+            FeatureKind::Embedding => Box::new(Embedder::load(settings)?),
+            FeatureKind::Pixels => Box::new(Pixels { aligned: neural }),
         };
-        let describer = match settings.feature_kind() {
-            FeatureKind::Embedding => Describer::Embedding(Box::new(Embedder::load(settings)?)),
-            FeatureKind::Pixels => Describer::Pixels,
+        let faces = FaceModels { search: FaceSearch::new(detector, settings.min_face), describer };
+        let scanner =
+            Self { settings: settings.clone(), models: Models { faces, people: None }, people: People::NotSought };
+        let (name, identity, file) = match &settings.person_detector {
+            _ if settings.faces_only => return Ok(scanner),
+            Some(path) => {
+                let file = std::fs::read(path).map_err(Error::unreadable(path))?;
+                (path.display().to_string(), nets::identity(&file), file)
+            }
+            None if !neural => return Ok(scanner),
+            None => match nets::person_detector_file(settings)? {
+                Ok(file) => ("YOLOX".into(), "yolox-nano".into(), file),
+                Err(why) => {
+                    let people = People::Unavailable(format!("Only faces are looked for, not whole people: {why}"));
+                    return Ok(Self { people, ..scanner });
+                }
+            },
         };
-        Ok(Self { settings: settings.clone(), finder: Finder::new(detector, settings.min_face), describer })
+        Ok(scanner.with_person_detector(&identity, Box::new(Yolox::load(&name, file, settings.runtime)?)))
+    }
+
+    /// `name` is equal for detectors that find the same people.
+    pub fn with_person_detector(mut self, name: &str, detector: Box<dyn PersonDetector>) -> Self {
+        (self.people, self.models.people) = (People::Sought { detector: name.into() }, Some(detector));
+        self
     }
 
     pub fn settings(&self) -> &Settings {
@@ -48,22 +73,22 @@ impl Scanner {
 
     /// Equal for scanners whose features can be compared.
     pub fn space(&self) -> String {
-        self.describer.space(self.settings.engine != Engine::Classic)
+        self.models.faces.describer.space()
     }
 
     pub fn people(&self) -> &People {
-        &People::NotSought
+        &self.people
     }
 
     /// The faces in `area` of a view, drawn at `width` by `height` (multiples of 32), with their scores.
     pub fn faces_in(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<(Rect, f32)>> {
-        let found = self.finder.detector().detect(view, area, width, height)?;
+        let found = self.models.faces.search.in_area(view, area, width, height)?;
         Ok(found.into_iter().map(|face| (face.rect, face.score)).collect())
     }
 
     /// The estimated head and the score of each person in a view to whom none of `faces` belongs.
-    pub fn faceless_heads(&self, _view: &View, _faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
-        Ok(vec![])
+    pub fn faceless_heads(&self, view: &View, faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
+        self.models.people.as_deref().map_or(Ok(vec![]), |detector| faceless_heads(detector, view, faces))
     }
 
     pub fn feature_kind(&self) -> FeatureKind {
@@ -81,7 +106,7 @@ impl Scanner {
     ) -> Result<()> {
         let mut given = given.map(<[GivenBox]>::to_vec);
         given.iter_mut().for_each(|boxes| boxes.sort_by_key(|one| one.frame));
-        pipeline::run(self, film, resume, given.as_deref(), on)
+        pipeline::run(&self.models, &self.settings, film, resume, given.as_deref(), on)
     }
 
     /// The faces in a photograph, largest first. It may lie on its side or upside down.
@@ -104,7 +129,7 @@ impl Scanner {
                 break;
             }
             let view = View::whole(Picture::from_rgb(&photo));
-            let found = self.finder.in_photo(&view)?;
+            let found = self.models.faces.search.in_photo(&view)?;
             let score = found.iter().map(Detection::upright_score).fold(0.0, f32::max);
             if score > to_beat {
                 to_beat = score + if turns == 0 { TURN_MARGIN } else { 0.0 };
@@ -125,7 +150,7 @@ impl Scanner {
         }
         let view = film.frame_view(time, Eye::Left, film.width)?;
         let drawn = rect.scaled(view.area().width, view.area().height);
-        Ok(match self.finder.inside(&view, drawn)? {
+        Ok(match self.models.faces.search.inside(&view, drawn)? {
             Some(face) => Face { rect, ..self.describe(&view, face)? },
             None => {
                 let face = self.describe(&view, Detection { rect: drawn, score: 0.0, landmarks: None })?;
@@ -135,9 +160,8 @@ impl Scanner {
     }
 
     fn describe(&self, view: &View, face: Detection) -> Result<Face> {
-        let subject =
-            Subject { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_view: None };
-        let face = self.describer.describe(&self.finder, &subject)?;
+        let crop = FaceCrop { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_eye: None };
+        let face = self.models.faces.describe(&crop)?;
         Ok(Face { rect: face.rect.scaled(1.0 / view.area().width, 1.0 / view.area().height), ..face })
     }
 }

@@ -22,6 +22,31 @@ impl Rect {
         (self.x..=self.x + self.width).contains(&x) && (self.y..=self.y + self.height).contains(&y)
     }
 
+    pub fn right(self) -> f32 {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> f32 {
+        self.y + self.height
+    }
+
+    /// Between the centres.
+    pub(crate) fn distance(self, other: Self) -> f32 {
+        let (own, other) = (self.centre(), other.centre());
+        (own.0 - other.0).hypot(own.1 - other.1)
+    }
+
+    /// The smallest box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Self { x, y, width: self.right().max(other.right()) - x, height: self.bottom().max(other.bottom()) - y }
+    }
+
+    /// Whether two boxes in one picture overlap too much to be two heads.
+    pub(crate) fn is_same_head(self, other: Self) -> bool {
+        self.overlap(other) > 0.3 || self.intersection(other).area() > 0.7 * self.area().min(other.area())
+    }
+
     pub fn area(self) -> f32 {
         self.width * self.height
     }
@@ -75,7 +100,7 @@ impl Rect {
     }
 }
 
-/// A face where the detector saw it: in the left eye, or in the right where only that eye sees it.
+/// A box at one frame: in the left eye, or in the right where only that eye sees the person.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
     pub frame: u32,
@@ -135,6 +160,32 @@ pub struct Track {
     pub observations: Vec<Observation>,
     /// Whether it is only a picture of a person: a poster, a statue, a face on a screen.
     pub depicted: bool,
+}
+
+impl Track {
+    pub fn shows_face(&self, frame: u32) -> bool {
+        self.face_spans.iter().any(|&[first, last]| (first..=last).contains(&frame))
+    }
+
+    /// The eye of the sighting at or next after a frame, or else of the last.
+    pub(crate) fn eye_at(&self, frame: u32) -> Eye {
+        let next = self.sightings.partition_point(|sighting| sighting.frame < frame);
+        self.sightings[next.min(self.sightings.len() - 1)].eye
+    }
+
+    /// Repeats the first and last face of each span at its edges, so that the face's box is not interpolated
+    /// towards a head that was only estimated.
+    pub(crate) fn hold_faces(&mut self) {
+        let mut held = vec![];
+        for &[first, last] in &self.face_spans {
+            let mut inside = self.sightings.iter().filter(|sighting| (first..=last).contains(&sighting.frame));
+            held.extend(inside.clone().next().map(|&sighting| Sighting { frame: first, ..sighting }));
+            held.extend(inside.next_back().map(|&sighting| Sighting { frame: last, ..sighting }));
+        }
+        self.sightings.extend(held);
+        self.sightings.sort_by_key(|sighting| sighting.frame);
+        self.sightings.dedup_by_key(|sighting| sighting.frame);
+    }
 }
 
 /// The box at `frame`: interpolated between sightings, and held before the first and after the last.

@@ -6,13 +6,12 @@ mod setup;
 
 use std::collections::BTreeMap;
 
+pub use regions::box_colours;
+
 use self::regions::Pose;
-use crate::picture::View;
+use crate::keyframes::Keyframes;
 use crate::vector::{dot, ramp, unit};
 use crate::{Cue, Eye, Observation, Track, rect_at};
-
-/// Small copies of some of a shot's frames.
-pub type Keyframes = BTreeMap<(u32, Eye), View>;
 
 /// Below this height of head, in a keyframe's pixels, colours run into each other.
 const CLEAR_HEAD_PIXELS: f32 = 20.0;
@@ -69,11 +68,9 @@ pub fn observe(tracks: &mut [Track], keyframes: &Keyframes) {
 
 /// `None` unless the track is in this frame, with its boxes in this eye.
 fn pose(track: &Track, frame: u32, eye: Eye) -> Option<Pose> {
-    let next = track.sightings.partition_point(|sighting| sighting.frame < frame);
-    let in_eye = track.sightings[next.min(track.sightings.len() - 1)].eye == eye;
-    (in_eye && (track.first..=track.last).contains(&frame)).then(|| Pose {
+    (track.eye_at(frame) == eye && (track.first..=track.last).contains(&frame)).then(|| Pose {
         head: rect_at(&track.sightings, frame),
-        shows_face: track.face_spans.iter().any(|&[first, last]| (first..=last).contains(&frame)),
+        shows_face: track.shows_face(frame),
         body: (!track.body.is_empty()).then(|| rect_at(&track.body, frame)),
     })
 }

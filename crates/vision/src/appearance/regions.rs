@@ -134,3 +134,14 @@ pub fn hair_and_head(view: &View, pose: &Pose, others: &[Pose]) -> [Option<(Vec<
     let head = hair.as_ref().zip(face).map(|(hair, face)| (unit([&hair.0[..], &face.0].concat()), hair.1.min(face.1)));
     [hair, head]
 }
+
+/// The colours of a box, its middle weighing most: enough to know it again a moment later.
+pub fn box_colours(view: &View, rect: Rect) -> Vec<f32> {
+    const CELLS: usize = 16;
+    let pixels = (0..CELLS * CELLS).map(|index| {
+        let [u, v] = [index % CELLS, index / CELLS].map(|cell| (cell as f32 + 0.5) / CELLS as f32);
+        let colour = Colour::new(view.pixel((rect.x + u * rect.width, rect.y + v * rect.height)));
+        (colour, blob((u, v), (0.5, 0.5), (0.45, 0.55)))
+    });
+    Histogram::of(pixels).vector()
+}

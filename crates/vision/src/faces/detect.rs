@@ -1,14 +1,15 @@
 //! The two face detectors, each run on one area of a picture at one size.
 
+use std::cell::RefCell;
+
+use crate::constants::search::LEAST_SCORE;
 use crate::nets::Network;
 use crate::nets::yunet::{CELL_VALUES, STRIDES};
-use crate::picture::{View, mapped};
+use crate::picture::View;
 use crate::vector::ramp;
-use crate::{Error, Rect, Result};
+use crate::{Rect, Result};
 
-/// Scores from this one up are reported: enough to go on following a face, not to believe in a new one.
-const LEAST_SCORE: f32 = 0.45;
-const FRONTAL_MODEL: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
+const CASCADE_MODEL: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
 
 /// Both eyes, the nose and both corners of the mouth, each pair from the picture's left.
 pub type Landmarks = [(f32, f32); 5];
@@ -30,45 +31,55 @@ impl Detection {
         let down = left.1 + right.1 - left_eye.1 - right_eye.1;
         self.score * (0.5 + 0.5 * ramp(down / across.hypot(down).max(f32::MIN_POSITIVE), 0.0, 0.85))
     }
+}
 
-    /// Whether two detections in one picture are of one face.
-    pub fn repeats(&self, other: Rect) -> bool {
-        let inside = self.rect.intersection(other).area() / self.rect.area().min(other.area());
-        self.rect.overlap(other) > 0.3 || inside > 0.7
+/// What a detector is good for.
+#[derive(Clone, Copy)]
+pub struct Ability {
+    /// The pixels of a usual search of the whole picture.
+    pub search_pixels: f32,
+    /// The side, in its own pixels, of the smallest face that it finds well.
+    pub smallest_face: f32,
+    /// Whether it loses a face that turns aside.
+    pub frontal_only: bool,
+}
+
+pub trait FaceDetector: Send + Sync {
+    /// The faces in `area` of a view, drawn at `width` by `height` (multiples of 32). Boxes are in those pixels,
+    /// and one face may have several.
+    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>>;
+
+    fn ability(&self) -> Ability {
+        Ability { search_pixels: 512.0 * 288.0, smallest_face: 14.0, frontal_only: false }
     }
 }
 
-pub enum Detector {
-    YuNet(Network),
-    /// The classic engine's cascade, for faces that look at the camera.
-    Frontal(rustface::Model),
+pub struct YuNet(pub Box<dyn Network>);
+
+impl FaceDetector for YuNet {
+    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+        Ok(read_yunet(&self.0.run(&view.bgr(area, width, height), width, height)?, width))
+    }
 }
 
-impl Detector {
-    pub fn frontal() -> Result<Self> {
-        let failure = |why: std::io::Error| Error::Model { name: "SeetaFace".into(), why: why.to_string() };
-        rustface::read_model(FRONTAL_MODEL).map(Self::Frontal).map_err(failure)
-    }
+/// SeetaFace's cascade, the classic engine's detector.
+pub struct Cascade;
 
-    /// The faces in `area`, drawn at `width` by `height` (multiples of 32), best first.
-    pub fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
-        let mut found = match self {
-            Self::YuNet(network) => {
-                network.run(&view.bgr(area, width, height), width, height, |outputs| {
-                    read_yunet(outputs, width)
-                })?
-            }
-            Self::Frontal(model) => run_frontal(model, &view.grey(area, width, height), width, height),
-        };
-        let canvas = Rect { x: 0.0, y: 0.0, width: width as f32, height: height as f32 };
-        for detection in &mut found {
-            detection.rect = mapped(detection.rect, canvas, area);
-            for (x, y) in detection.landmarks.iter_mut().flatten() {
-                (*x, *y) = mapped(Rect::around((*x, *y), 0.0, 0.0), canvas, area).centre();
-            }
+impl FaceDetector for Cascade {
+    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+        thread_local! {
+            // Making one costs more than searching a small window with it.
+            static CASCADE: RefCell<Box<dyn rustface::Detector>> = {
+                let model = rustface::read_model(CASCADE_MODEL).expect("the built-in model");
+                RefCell::new(rustface::create_detector_with_model(model))
+            };
         }
-        found.retain(|face| face.rect.intersection(view.area()).area() > 0.3 * face.rect.area());
-        Ok(distinct(found))
+        let grey = view.grey(area, width, height);
+        Ok(CASCADE.with_borrow_mut(|cascade| run_cascade(&mut **cascade, &grey, width, height)))
+    }
+
+    fn ability(&self) -> Ability {
+        Ability { search_pixels: 640.0 * 360.0, smallest_face: 40.0, frontal_only: true }
     }
 }
 
@@ -77,14 +88,14 @@ pub fn distinct(mut found: Vec<Detection>) -> Vec<Detection> {
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut kept: Vec<Detection> = vec![];
     for detection in found {
-        if !kept.iter().any(|better| better.repeats(detection.rect)) {
+        if !kept.iter().any(|better| better.rect.is_same_head(detection.rect)) {
             kept.push(detection);
         }
     }
     kept
 }
 
-fn read_yunet(outputs: &[&[f32]], width: usize) -> Vec<Detection> {
+fn read_yunet(outputs: &[Vec<f32>], width: usize) -> Vec<Detection> {
     let chance = |logit: f32| (1.0 + (-logit).exp()).recip();
     // Neither chance can be below the least product of the two.
     let least_logit = -(LEAST_SCORE.powi(-2) - 1.0).ln();
@@ -109,11 +120,10 @@ fn read_yunet(outputs: &[&[f32]], width: usize) -> Vec<Detection> {
     found
 }
 
-fn run_frontal(model: &rustface::Model, grey: &[u8], width: usize, height: usize) -> Vec<Detection> {
-    let mut cascade = rustface::create_detector_with_model(model.clone());
+fn run_cascade(cascade: &mut dyn rustface::Detector, grey: &[u8], width: usize, height: usize) -> Vec<Detection> {
     cascade.set_score_thresh(0.5);
     cascade.set_pyramid_scale_factor(0.8);
-    cascade.set_slide_window_step(4, 4);
+    cascade.set_slide_window_step(4.0 as u32, 4.0 as u32);
     let faces = cascade.detect(&rustface::ImageData::new(grey, width as u32, height as u32));
     let convert = |face: &rustface::FaceInfo| {
         let at = face.bbox();

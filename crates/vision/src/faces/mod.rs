@@ -3,16 +3,19 @@
 mod align;
 mod describe;
 mod detect;
-mod follow;
+mod features;
 mod search;
-mod stereo;
+mod template;
+mod tracker;
+mod tracklet;
 mod tracks;
-mod trail;
 
-pub use describe::{Describer, PIXEL_COLUMNS, PIXEL_ROWS, Subject};
-pub use detect::{Detection, Detector};
-pub use follow::{Follower, MAX_FACES_PER_FRAME};
-pub use search::Finder;
-pub use tracks::Findings;
+pub use describe::{FaceCrop, FaceModels, LEAST_QUALITY, thumbnail};
+pub use detect::{Cascade, Detection, FaceDetector, YuNet};
+pub use features::{Describer, PIXEL_COLUMNS, PIXEL_ROWS, Pixels};
+pub use search::FaceSearch;
+pub use template::extend_by_template;
+pub use tracker::{FaceTracker, MAX_FACES_PER_FRAME};
+pub use tracks::join;
 
 pub use crate::vector::{dot, standardised as pattern};

@@ -1,71 +1,73 @@
 //! Where and at what size to run the detector: over a whole picture, or in a small window round a known face.
 
-use super::detect::{Detection, Detector, distinct};
-use crate::picture::View;
-use crate::{Rect, Result};
+use super::detect::{Ability, Detection, FaceDetector, distinct};
+use crate::constants::link::SIZE_CHANGE;
+use crate::constants::search::*;
+use crate::picture::{View, mapped};
+use crate::stereo::Disparity;
+use crate::{Eye, Rect, Result};
 
-/// A score that starts a track.
-pub const CONVINCING: f32 = 0.72;
-/// The side of the window in which a face is looked for again, twice the face's.
-const WINDOW: usize = 96;
-/// The window for exact landmarks.
-const CLOSE_WINDOW: usize = 128;
-/// No survey is larger than this, whatever the smallest face.
-const LARGEST_SURVEY: f32 = 2048.0 * 1152.0;
-
-pub struct Finder {
-    detector: Detector,
-    /// The pixels of a usual survey, and the smallest face that the detector finds well.
-    survey_pixels: f32,
-    smallest_face: f32,
+pub struct FaceSearch {
+    detector: Box<dyn FaceDetector>,
+    ability: Ability,
+    /// As a share of the picture's height.
     min_face: Option<f32>,
 }
 
-impl Finder {
-    pub fn new(detector: Detector, min_face: Option<f32>) -> Self {
-        let (survey_pixels, smallest_face) = match detector {
-            Detector::YuNet(_) => (512.0 * 288.0, 14.0),
-            Detector::Frontal(_) => (640.0 * 360.0, 40.0),
-        };
-        Self { detector, survey_pixels, smallest_face, min_face }
+impl FaceSearch {
+    pub fn new(detector: Box<dyn FaceDetector>, min_face: Option<f32>) -> Self {
+        Self { ability: detector.ability(), detector, min_face }
     }
 
-    pub fn detector(&self) -> &Detector {
-        &self.detector
+    pub fn is_frontal_only(&self) -> bool {
+        self.ability.frontal_only
     }
 
-    /// The size at which a shot's survey starts, as a factor on displayed pixels.
+    /// The faces in `area`, drawn at `width` by `height` (multiples of 32), best first.
+    pub fn in_area(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+        let mut found = self.detector.detect(view, area, width, height)?;
+        let canvas = Rect { x: 0.0, y: 0.0, width: width as f32, height: height as f32 };
+        for detection in &mut found {
+            detection.rect = mapped(detection.rect, canvas, area);
+            for (x, y) in detection.landmarks.iter_mut().flatten() {
+                (*x, *y) = mapped(Rect::around((*x, *y), 0.0, 0.0), canvas, area).centre();
+            }
+        }
+        found.retain(|face| face.rect.intersection(view.area()).area() > 0.3 * face.rect.area());
+        Ok(distinct(found))
+    }
+
+    /// The size at which a shot's full search starts, as a factor on displayed pixels.
     pub fn usual_scale(&self, view: &View) -> f32 {
         let area = view.area();
         let scale = match self.min_face {
-            Some(share) => self.smallest_face / (share * area.height),
-            None => (self.survey_pixels / area.area()).sqrt().min(2.0),
+            Some(share) => self.ability.smallest_face / (share * area.height),
+            None => (self.ability.search_pixels / area.area()).sqrt().min(2.0),
         };
-        scale.clamp(128.0 / area.side(), (LARGEST_SURVEY / area.area()).sqrt().max(128.0 / area.side()))
+        scale.clamp(128.0 / area.side(), (MOST_PIXELS / area.area()).sqrt().max(128.0 / area.side()))
     }
 
-    /// Whether following this many faces one by one costs more than a survey.
-    pub fn survey_is_cheaper(&self, view: &View, scale: f32, faces: usize) -> bool {
+    /// Whether following this many faces one by one costs more than a full search.
+    pub fn whole_is_cheaper(&self, view: &View, scale: f32, faces: usize) -> bool {
         (2 * faces * WINDOW * WINDOW) as f32 > view.area().area() * scale * scale
     }
 
     /// Every face in the picture. `scale` doubles while there are several faces at the edge of what it shows.
-    pub fn survey(&self, view: &View, scale: &mut f32) -> Result<Vec<Detection>> {
+    pub fn whole(&self, view: &View, scale: &mut f32) -> Result<Vec<Detection>> {
         loop {
             let mut found = self.at_scale(view, view.area(), *scale)?;
             let tiny = found
                 .iter()
-                .filter(|face| face.score >= 0.6 && face.rect.side() * *scale < 1.4 * self.smallest_face);
-            if self.min_face.is_none() && tiny.count() >= 3 && *scale * 2.0 <= view.detail() * 1.1 {
+                .filter(|face| face.score >= PROBABLE_SCORE && face.rect.side() * *scale < 1.4 * self.ability.smallest_face);
+            if self.min_face.is_none() && tiny.count() >= CROWD_FACES && *scale * 2.0 <= view.detail() * 1.1 {
                 *scale *= 2.0;
                 continue;
             }
             // A face that fills the picture is larger than any that the detector was trained on.
-            if !found.iter().any(|face| face.score >= 0.85) {
+            if !found.iter().any(|face| face.score >= CLEAR_SCORE) {
                 let area = view.area().squared(1.2);
                 found.extend(
-                    self.detector
-                        .detect(view, area, WINDOW, WINDOW)?
+                    self.in_area(view, area, WINDOW, WINDOW)?
                         .into_iter()
                         .filter(|face| face.rect.side() > 0.25 * area.side()),
                 );
@@ -80,9 +82,9 @@ impl Finder {
     pub fn in_photo(&self, view: &View) -> Result<Vec<Detection>> {
         let mut found = vec![];
         for (room, side) in [(1.0, 640), (1.3, 256), (2.0, WINDOW)] {
-            found.extend(self.detector.detect(view, view.area().squared(room), side, side)?);
+            found.extend(self.in_area(view, view.area().squared(room), side, side)?);
         }
-        found.retain(|face| face.score >= CONVINCING);
+        found.retain(|face| face.score >= START_SCORE);
         Ok(distinct(found))
     }
 
@@ -93,26 +95,38 @@ impl Finder {
         // Few sizes, since a runtime plans anew for each.
         let width = if width > WINDOW as f32 { (width as usize).next_multiple_of(128) } else { WINDOW };
         let area = Rect::around(rect.centre(), side * width as f32 / WINDOW as f32, side);
-        let mut found = self.detector.detect(view, area, width, WINDOW)?;
+        let mut found = self.in_area(view, area, width, WINDOW)?;
         found.retain(|face| {
-            (0.55..1.8).contains(&(face.rect.side() / rect.side()))
+            SIZE_CHANGE.contains(&(face.rect.side() / rect.side()))
                 && face.rect.intersection(area).area() > 0.8 * face.rect.area()
         });
         Ok(found)
     }
 
+    /// The face that `rect` is in the eye `from`, in a view of the other eye.
+    pub fn in_other_eye(&self, view: &View, rect: Rect, from: Eye, disparity: &Disparity) -> Result<Option<Detection>> {
+        let agreement = |face: &Detection| disparity.agreement(rect, from, face.rect);
+        for place in disparity.places(rect, from) {
+            let found = self.near(view, place, disparity.reach(rect))?.into_iter();
+            if let Some(face) = found.filter(|face| agreement(face) > 0.0).max_by(|a, b| agreement(a).total_cmp(&agreement(b))) {
+                return Ok(Some(face));
+            }
+        }
+        Ok(None)
+    }
+
     /// The same face, from a look at the size that suits the detector best.
     pub fn closer(&self, view: &View, rect: Rect) -> Result<Option<Detection>> {
-        let found = self.detector.detect(view, rect.squared(1.7), CLOSE_WINDOW, CLOSE_WINDOW)?;
+        let found = self.in_area(view, rect.squared(1.7), CLOSE_WINDOW, CLOSE_WINDOW)?;
         Ok(found.into_iter().find(|face| face.rect.overlap(rect) > 0.4))
     }
 
     /// The face in a box that somebody else drew, perhaps round a whole person.
     pub fn inside(&self, view: &View, rect: Rect) -> Result<Option<Detection>> {
-        let found = self.detector.detect(view, rect.squared(1.4), CLOSE_WINDOW, CLOSE_WINDOW)?;
+        let found = self.in_area(view, rect.squared(1.4), CLOSE_WINDOW, CLOSE_WINDOW)?;
         Ok(found
             .into_iter()
-            .find(|face| face.score >= 0.6 && face.rect.intersection(rect).area() > 0.5 * face.rect.area()))
+            .find(|face| face.score >= PROBABLE_SCORE && face.rect.intersection(rect).area() > 0.5 * face.rect.area()))
     }
 
     fn at_scale(&self, view: &View, area: Rect, scale: f32) -> Result<Vec<Detection>> {
@@ -122,6 +136,6 @@ impl Finder {
             (size, length.max(size as f32 / scale))
         };
         let ((columns, width), (rows, height)) = (fit(area.width), fit(area.height));
-        self.detector.detect(view, Rect::around(area.centre(), width, height), columns, rows)
+        self.in_area(view, Rect::around(area.centre(), width, height), columns, rows)
     }
 }

@@ -1,6 +1,7 @@
 //! The neural models: finding them, making them loadable and fast, and running them.
 
 mod files;
+mod network;
 mod onnx;
 mod runtime;
 mod sface;
@@ -12,11 +13,14 @@ pub mod yunet;
 use std::path::Path;
 
 pub use files::has_cached_models;
-pub use runtime::{Network, use_onnx_runtime};
+pub use network::Network;
+pub use runtime::use_onnx_runtime;
 
+use self::network::failure;
+use self::onnx::Value;
 use self::runtime::Backend;
 use self::sface::Head;
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, Runtime, Settings};
 
 /// The side of the aligned face that an embedder takes.
 pub const EMBEDDER_SIDE: usize = 112;
@@ -24,21 +28,50 @@ pub const EMBEDDER_SIDE: usize = 112;
 const EXACT: &str = "CASTLIST_EXACT";
 
 /// YuNet, for pictures of any size that is a multiple of 32.
-pub fn detector(settings: &Settings) -> Result<Network> {
+pub fn face_detector(settings: &Settings) -> Result<Box<dyn Network>> {
     let mut model = onnx::Model::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
     yunet::rewrite(model.graph());
-    Ok(Network::new("YuNet", model.bytes(), Backend::choose(settings.runtime)?))
+    load("YuNet", model.bytes(), settings.runtime)
+}
+
+pub fn load(name: &str, model: Vec<u8>, runtime: Runtime) -> Result<Box<dyn Network>> {
+    Ok(Backend::choose(runtime)?.load(name, model))
+}
+
+/// The usual person detector's file, or why it cannot be had.
+pub fn person_detector_file(settings: &Settings) -> Result<std::result::Result<Vec<u8>, String>> {
+    files::YOLOX.read_optional(settings.models.as_deref())
+}
+
+/// What the user's own model is known by: its contents, wherever the file lies.
+pub fn identity(file: &[u8]) -> String {
+    format!("onnx-{}", &files::sha256(file)[..16])
+}
+
+/// A width and a height.
+type Size = (usize, usize);
+
+/// A model with no declared size of picture, and the size that it did declare.
+pub fn with_free_size(name: &str, file: &[u8]) -> Result<(Vec<u8>, Option<Size>)> {
+    let mut model = onnx::Model::parse(name, file)?;
+    let graph = model.graph();
+    let input = graph.input.first_mut().ok_or_else(|| failure(name, "it is not an ONNX file"))?;
+    let declared = input.picture_size();
+    *input = Value::picture(&input.name, None);
+    graph.output.iter_mut().for_each(|output| *output = Value::shapeless(&output.name));
+    Ok((model.bytes(), declared))
 }
 
 pub struct Embedder {
-    network: Network,
+    name: String,
+    network: Box<dyn Network>,
     head: Option<Head>,
     /// Whether the model wants values from -1 to 1, having no step of its own that makes them.
     centred: bool,
     /// Equal for embedders whose results can be compared.
     pub space: String,
     /// Where the embedding's length is known to grow with how recognisable the face is: from not at all to fully.
-    pub telling_lengths: Option<(f32, f32)>,
+    pub quality_lengths: Option<(f32, f32)>,
 }
 
 impl Embedder {
@@ -52,13 +85,14 @@ impl Embedder {
         if matches!(backend, Backend::Onnx(_)) {
             tuning::tune(&mut model, tuning::has_byte_arithmetic() && std::env::var_os(EXACT).is_none());
         }
-        let network = Network::new("SFace", model.bytes(), backend);
+        let network = backend.load("SFace", model.bytes());
         Ok(Self {
+            name: "SFace".into(),
             network,
             head: Some(head),
             centred: false,
             space: "sface".into(),
-            telling_lengths: Some((5.0, 11.5)),
+            quality_lengths: Some((5.0, 11.5)),
         })
     }
 
@@ -70,13 +104,14 @@ impl Embedder {
         let steps =
             model.graph().node.iter().filter(|node| node.op_type != "Constant" && node.op_type != "Identity");
         let centred = !steps.take(2).any(|node| ["Sub", "Mul", "Div"].contains(&&*node.op_type));
-        let space = format!("onnx-{}", &files::sha256(&bytes)[..16]);
+        let space = identity(&bytes);
         let embedder = Self {
-            network: Network::new(&name, bytes, backend),
+            network: backend.load(&name, bytes),
+            name,
             head: None,
             centred,
             space,
-            telling_lengths: None,
+            quality_lengths: None,
         };
         embedder.embed(vec![128.0; 3 * EMBEDDER_SIDE * EMBEDDER_SIDE])?;
         Ok(embedder)
@@ -87,14 +122,13 @@ impl Embedder {
         if self.centred {
             rgb.iter_mut().for_each(|value| *value = *value / 127.5 - 1.0);
         }
-        let embedding = self.network.run(&rgb, EMBEDDER_SIDE, EMBEDDER_SIDE, |outputs| match &self.head {
-            Some(head) => head.apply(outputs[0]),
-            None => outputs.first().map_or(vec![], |output| output.to_vec()),
-        })?;
+        let output = self.network.run(&rgb, EMBEDDER_SIDE, EMBEDDER_SIDE)?.into_iter().next().unwrap_or_default();
+        let embedding = match &self.head {
+            Some(head) => head.apply(&output),
+            None => output,
+        };
         if !(2..=8192).contains(&embedding.len()) || !embedding.iter().all(|value| value.is_finite()) {
-            return Err(self
-                .network
-                .failure("its first output is not an embedding of 2 to 8192 finite numbers"));
+            return Err(failure(&self.name, "its first output is not an embedding of 2 to 8192 finite numbers"));
         }
         Ok(embedding)
     }

@@ -1,4 +1,4 @@
-//! The fields of an ONNX file that the two models need. Others, stale shape hints among them, are dropped.
+//! The fields of an ONNX file that the models need. Others, stale shape hints among them, are dropped.
 
 use std::collections::HashSet;
 
@@ -69,6 +69,8 @@ pub struct Attribute {
     s: Option<Vec<u8>>,
     #[prost(bytes = "vec", optional, tag = "5")]
     t: Option<Vec<u8>>,
+    #[prost(float, repeated, tag = "7")]
+    floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
     ints: Vec<i64>,
     #[prost(int32, tag = "20")]
@@ -83,6 +85,8 @@ pub struct Tensor {
     data_type: i32,
     #[prost(float, repeated, tag = "4")]
     float_data: Vec<f32>,
+    #[prost(int32, repeated, tag = "5")]
+    int32_data: Vec<i32>,
     #[prost(int64, repeated, tag = "7")]
     int64_data: Vec<i64>,
     #[prost(string, tag = "8")]
@@ -225,6 +229,15 @@ impl Value {
     pub fn picture(name: &str, side: Option<i64>) -> Self {
         let dim = [Some(1), Some(3), side, side].map(|value| Dimension { value }).into();
         Self::floats(name, Some(Shape { dim }))
+    }
+
+    /// The width and height, if it is a picture of one size.
+    pub fn picture_size(&self) -> Option<(usize, usize)> {
+        let [_, _, height, width] = &self.kind.as_ref()?.tensor.as_ref()?.shape.as_ref()?.dim[..] else {
+            return None;
+        };
+        let side = |side: &Dimension| usize::try_from(side.value?).ok().filter(|side| (32..=2048).contains(side));
+        side(width).zip(side(height))
     }
 
     pub fn shapeless(name: &str) -> Self {

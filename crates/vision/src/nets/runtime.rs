@@ -10,6 +10,7 @@ use ort::logging::LogLevel;
 use ort::session::Session;
 use ort::value::TensorRef;
 
+use super::network::{Network, failure};
 use crate::{Error, Result, Runtime};
 
 static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
@@ -28,15 +29,15 @@ fn load_onnx_runtime() -> std::result::Result<Environment, String> {
     let named = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
     let library = named.or_else(|| LIBRARY.get().cloned()).or_else(beside_program);
     let library = library.ok_or("ONNX Runtime was not found: set ORT_DYLIB_PATH to its shared library")?;
-    let failure = |why: &dyn Display| format!("cannot load ONNX Runtime from {}: {why}", library.display());
-    let environment = ort::init_from(&library).map_err(|why| failure(&why))?;
-    environment.with_telemetry(false).build().map_err(|why| failure(&why))
+    let failed = |why: &dyn Display| format!("cannot load ONNX Runtime from {}: {why}", library.display());
+    let environment = ort::init_from(&library).map_err(|why| failed(&why))?;
+    environment.with_telemetry(false).build().map_err(|why| failed(&why))
 }
 
 pub enum Backend {
     Onnx(&'static Environment),
     #[cfg(feature = "tract")]
-    Tract(super::tract::Plans),
+    Tract,
 }
 
 impl Backend {
@@ -51,72 +52,50 @@ impl Backend {
         match onnx {
             Ok(environment) => Ok(Self::Onnx(environment)),
             #[cfg(feature = "tract")]
-            Err(_) if runtime != Runtime::Onnx => Ok(Self::Tract(Default::default())),
+            Err(_) if runtime != Runtime::Onnx => Ok(Self::Tract),
             Err(why) => Err(Error::NoRuntime(why)),
         }
     }
+
+    pub fn load(self, name: &str, model: Vec<u8>) -> Box<dyn Network> {
+        let name = name.into();
+        match self {
+            Self::Onnx(environment) => Box::new(Sessions { name, model, environment, idle: Mutex::default() }),
+            #[cfg(feature = "tract")]
+            Self::Tract => Box::new(super::tract::Plans::new(name, model)),
+        }
+    }
 }
 
-/// A model that takes one three-channel picture. Any number of threads may run it, each on one core.
-pub struct Network {
+/// A session serves one thread at a time, so there are as many as have been needed at once.
+struct Sessions {
     name: String,
     model: Vec<u8>,
-    backend: Backend,
-    /// A session serves one thread at a time, so there are as many as have been needed at once.
+    environment: &'static Environment,
     idle: Mutex<Vec<Session>>,
 }
 
-impl Network {
-    pub fn new(name: &str, model: Vec<u8>, backend: Backend) -> Self {
-        Self { name: name.into(), model, backend, idle: Mutex::default() }
-    }
-
-    /// Runs on three planes, and lends the outputs, in the model's order, to `read`.
-    pub fn run<T>(
-        &self,
-        planes: &[f32],
-        width: usize,
-        height: usize,
-        read: impl FnOnce(&[&[f32]]) -> T,
-    ) -> Result<T> {
-        let shape = [1, 3, height, width];
-        match &self.backend {
-            Backend::Onnx(environment) => {
-                self.run_onnx(environment, planes, shape, read).map_err(|why| self.failure(why))
-            }
-            #[cfg(feature = "tract")]
-            Backend::Tract(plans) => {
-                plans.run(&self.model, planes, shape, read).map_err(|why| self.failure(format!("{why:#}")))
-            }
-        }
-    }
-
-    pub fn failure(&self, why: impl Display) -> Error {
-        let why = why.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        Error::Model { name: self.name.clone(), why }
-    }
-
-    fn run_onnx<T>(
-        &self,
-        environment: &Environment,
-        planes: &[f32],
-        shape: [usize; 4],
-        read: impl FnOnce(&[&[f32]]) -> T,
-    ) -> ort::Result<T> {
+impl Sessions {
+    fn outputs(&self, planes: &[f32], shape: [usize; 4]) -> ort::Result<Vec<Vec<f32>>> {
         let idle = self.idle.lock().expect("no panic under the lock").pop();
         let mut session = match idle {
             Some(session) => session,
-            None => Session::builder(environment)?
+            None => Session::builder(self.environment)?
                 .with_intra_threads(1)?
                 .with_log_level(LogLevel::Fatal)?
                 .commit_from_memory(&self.model)?,
         };
-        let result = {
+        let values = {
             let outputs = session.run(ort::inputs![TensorRef::from_array_view((shape, planes))?])?;
-            let values = (0..outputs.len()).map(|index| Ok(outputs[index].try_extract_tensor()?.1));
-            read(&values.collect::<ort::Result<Vec<_>>>()?)
+            (0..outputs.len()).map(|index| Ok(outputs[index].try_extract_tensor::<f32>()?.1.to_vec())).collect()
         };
         self.idle.lock().expect("no panic under the lock").push(session);
-        Ok(result)
+        values
+    }
+}
+
+impl Network for Sessions {
+    fn run(&self, planes: &[f32], width: usize, height: usize) -> Result<Vec<Vec<f32>>> {
+        self.outputs(planes, [1, 3, height, width]).map_err(|why| failure(&self.name, why))
     }
 }

@@ -1,12 +1,15 @@
-//! Finding whole people.
+//! Finding whole people, and joining them to their faces.
+//!
+//! `search` finds bodies in a few frames of a shot. At its end, `pair` says which face belongs to which body in
+//! each, `link` follows the bodies from frame to frame, and `assemble` makes one track of each person.
 
-/// Whether a scanner looks for people as well as faces.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum People {
-    /// `detector` is equal for scanners that find the same people.
-    Sought { detector: String },
-    /// The settings ask for faces only.
-    NotSought,
-    /// The model is missing. The text tells the user so, and why.
-    Unavailable(String),
-}
+mod assemble;
+mod detect;
+mod link;
+mod pair;
+mod search;
+
+pub use assemble::tracks;
+pub use detect::{Object, ObjectKind, People, PersonDetector, Yolox};
+pub use pair::faceless_heads;
+pub use search::{PersonSearch, SearchedFrame};

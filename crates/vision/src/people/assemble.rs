@@ -1,0 +1,126 @@
+//! One track for each person: their faces, their body, and their head wherever the face is not seen.
+
+use super::link::{Person, face_in, link};
+use super::pair::{face_side, head_of};
+use super::search::{Body, SearchedFrame};
+use crate::constants::people::*;
+use crate::faces::{Describer, LEAST_QUALITY, join, thumbnail};
+use crate::keyframes::{Coverage, Keyframes};
+use crate::{Eye, Face, Rect, Sighting, Track, rect_at};
+
+/// `shot` is the shot's first and last frame.
+pub fn tracks(
+    faces: Vec<Track>,
+    searched: &[SearchedFrame],
+    keyframes: &Keyframes,
+    shot: [u32; 2],
+    describer: &dyn Describer,
+) -> Vec<Track> {
+    let coverage = Coverage { sampled: searched.iter().map(|one| one.frame).collect(), shot };
+    let (mut faceless, with_faces): (Vec<Person>, Vec<Person>) =
+        link(&faces, searched, describer).into_iter().partition(|person| person.faces.is_empty());
+    let mut faces = Vec::from_iter(faces.into_iter().map(Some));
+    let mut tracks = vec![];
+    for person in with_faces {
+        let own = person.faces.iter().filter_map(|&face| faces[face].take());
+        tracks.push(with_body(join(own.collect()), &person, &coverage));
+    }
+    let evidence = |person: &Person| person.bodies.iter().map(|(_, body)| body.score - LEAST_SCORE).sum::<f32>();
+    faceless.retain(|person| {
+        evidence(person) >= FACELESS_EVIDENCE && person.bodies.iter().any(|(_, body)| body.score >= FACELESS_SCORE)
+    });
+    faceless.sort_by(|a, b| evidence(b).total_cmp(&evidence(a)));
+    for person in faceless {
+        let mut track = with_body(Track { first: u32::MAX, ..Track::default() }, &person, &coverage);
+        if !repeats(&track, &tracks) {
+            track.faces.push(portrait(&track, &person, keyframes));
+            tracks.push(track);
+        }
+    }
+    tracks
+}
+
+/// Adds a person's bodies to the track of their faces, which may be empty.
+fn with_body(mut track: Track, person: &Person, coverage: &Coverage) -> Track {
+    let (Some((first, _)), Some((last, _))) = (person.bodies.first(), person.bodies.last()) else { return track };
+    let with_face = Vec::from_iter(person.bodies.iter().filter_map(|(at, body)| Some((at.frame, *body, face_in(&track, at)?))));
+    let mut heads = vec![];
+    for &(at, body) in &person.bodies {
+        let shows_face = track.shows_face(at.frame);
+        let eye = if shows_face { track.eye_at(at.frame) } else { body.eye };
+        let sighting = |rect| Sighting { frame: at.frame, rect: at.disparity.moved(rect, Eye::Left, eye), eye };
+        track.body.push(sighting(body.rect));
+        if !shows_face {
+            let nearest = with_face.iter().min_by_key(|(frame, ..)| frame.abs_diff(at.frame));
+            heads.push(sighting(nearest.map_or(head_of(body.rect, at.area), |&(_, then, face)| carried(face, then, body))));
+        }
+    }
+    // Faces are sampled more often than bodies, so they tell better when someone comes and goes.
+    let [from, to] = coverage.span(first.frame, last.frame);
+    if !track.shows_face(first.frame) {
+        track.first = track.first.min(from);
+    }
+    if !track.shows_face(last.frame) {
+        track.last = track.last.max(to);
+    }
+    follow_face(&mut track);
+    if track.face_spans != [[track.first, track.last]] {
+        track.hold_faces();
+        track.sightings.extend(heads);
+        track.sightings.sort_by_key(|sighting| sighting.frame);
+    }
+    track
+}
+
+/// The head on the body `now`, placed as `face` was on the body `then`.
+fn carried(face: Rect, then: &Body, now: &Body) -> Rect {
+    let (then, now) = (then.rect, now.rect);
+    // A box also grows when an arm is raised, so the head takes only half of its growth.
+    let growth = (face_side(now) / face_side(then)).sqrt();
+    let across = (face.centre().0 - then.x) / then.width;
+    let centre = (now.x + across * now.width, now.y + growth * (face.centre().1 - then.y));
+    Rect::around(centre, growth * face.width, growth * face.height)
+}
+
+/// Where the face has left the box between two searched frames, the box goes with it.
+fn follow_face(track: &mut Track) {
+    let mut moved = vec![];
+    for face in &track.sightings {
+        let body = rect_at(&track.body, face.frame);
+        let inner = Rect::around(face.rect.centre(), 0.7 * face.rect.width, 0.7 * face.rect.height);
+        if body.union(inner).area() > 1.001 * body.area() {
+            let x = body.x.max(face.rect.right() - body.width).min(face.rect.x);
+            moved.push(Sighting { rect: Rect { x, ..body }.union(face.rect), ..*face });
+        }
+    }
+    moved.append(&mut track.body);
+    moved.sort_by_key(|sighting| sighting.frame);
+    moved.dedup_by_key(|sighting| sighting.frame);
+    track.body = moved;
+}
+
+/// Whether a faceless track is mostly a second box on somebody who has a track: on their head, or on a part of them.
+fn repeats(track: &Track, known: &[Track]) -> bool {
+    let repeated = track.body.iter().zip(&track.sightings).filter(|(body, head)| {
+        known.iter().filter(|other| (other.first..=other.last).contains(&body.frame)).any(|other| {
+            let their_head = rect_at(&other.sightings, body.frame);
+            let theirs = if other.body.is_empty() { their_head } else { rect_at(&other.body, body.frame) };
+            let is_part = theirs.intersection(body.rect).area() > 0.85 * body.rect.area()
+                && body.rect.y > their_head.bottom();
+            is_part || head.rect.is_same_head(their_head)
+        })
+    });
+    2 * repeated.count() > track.body.len()
+}
+
+/// Head and shoulders from the frame in which the person is surest and largest.
+fn portrait(track: &Track, person: &Person, keyframes: &Keyframes) -> Face {
+    let clarity = |body: &Body| body.score * body.rect.area().sqrt();
+    let (at, body) = person.bodies.iter().max_by(|a, b| clarity(a.1).total_cmp(&clarity(b.1))).expect("a body");
+    let (view, rect) = (&keyframes[&(at.frame, body.eye)], rect_at(&track.sightings, at.frame));
+    let side = (2.6 * rect.side()).min(at.area.width).min(at.area.height);
+    let x = (rect.centre().0 - side / 2.0).min(at.area.right() - side).max(at.area.x);
+    let y = (rect.y - 0.5 * rect.side()).min(at.area.bottom() - side).max(at.area.y);
+    let thumbnail = thumbnail(view, Rect { x, y, width: side, height: side });
+    Face { frame: at.frame, rect, quality: LEAST_QUALITY, views: vec![], thumbnail }
+}
