@@ -1,4 +1,4 @@
-"""`castlist.Project`, and the examples of docs/python.md."""
+"""`castlist.Project`, and the manual's examples of it."""
 
 import doctest
 import io
@@ -9,25 +9,36 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from castlist import Project, errors
-from projects import click, exported_faces, remux
+from castlist.semi_supervised import Auto, LabelSpreading
+from projects import click, exported_faces, listed, remux
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def test_the_documented_examples_run(demo, tmp_path, monkeypatch):
+def visible(demo, time):
+    return list(
+        {face.person for face in demo.truth if face.frame == round(time * demo.rate)} & set(demo.cast)
+    )
+
+
+@pytest.mark.parametrize("page", ["python.md", "research.md"])
+def test_the_documented_examples_run(demo, tmp_path, monkeypatch, page):
     shutil.copy(demo.flat, tmp_path / "film.mp4")
     shutil.copytree(demo.portraits, tmp_path / "portraits")
     monkeypatch.chdir(tmp_path)
-    text = (DOCS / "python.md").read_text(encoding="utf-8").replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    text = (DOCS / page).read_text(encoding="utf-8").replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(
+        text, {"who_is_there": partial(visible, demo)}, page, None, 0
+    )
     result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert result.attempted > 10 and result.failed == 0
+    assert result.attempted >= 10 and result.failed == 0
 
 
 def test_tables_equal_the_command_lines(castlist, named):
@@ -37,6 +48,34 @@ def test_tables_equal_the_command_lines(castlist, named):
     assert list(table["name"].fillna("")) == list(printed["name"].fillna(""))
     numbers = ["frame", "time", "track", "x", "y", "width", "height"]
     pd.testing.assert_frame_equal(table[numbers], printed[numbers], atol=1e-4)
+
+
+def test_an_audit_puts_back_the_time_that_was_missed(castlist, demo, named):
+    project = Project(named)
+    true = dict(zip(*(project.cast()[column] for column in ("name", "seconds")), strict=True))["Ada"]
+    project.ignore(*click(demo, "Ada"))
+    assert "60 of 60 frames" in castlist("audit", "--frames", 60, "--project", named).stderr
+    for time in project.audit_frames()["time"]:
+        project.check_frame(visible(demo, time), time)
+    ada = next(row for row in listed(castlist, "audit", named) if row["name"] == "Ada")
+    assert ada["measured"] < ada["low"] < true < ada["high"] and ada["audited_frames"] == 60
+    assert all(row["checked"] for row in listed(castlist, "audit", named, "--list"))
+
+
+def test_embeddings_go_straight_into_the_estimators(demo, scanned):
+    project = Project(scanned)
+    for name in demo.cast:
+        project.answer(name, *click(demo, name))
+    faces = project.embeddings()
+    assert set(faces.y) == {"", *demo.cast} and len(faces.cannot_link) > 0
+    named = Auto().fit(faces.views, faces.y, **faces.links).transduction_
+    assert (named == faces.names).mean() > 0.9
+    assert faces.names.tolist() == [project.tracks()["name"][track] or "" for track in faces.tracks]
+    # A reflection has the name of its owner, in the same frame.
+    project.answer("Ada", *click(demo, "Ada", 1))
+    project.answer("Ada", *click(demo, "Bruno", 1))
+    faces = project.embeddings()
+    assert set(LabelSpreading().fit(faces.X, faces.y, **faces.links).classes_) == set(demo.cast)
 
 
 def test_a_long_table_is_whole(castlist, tmp_path):

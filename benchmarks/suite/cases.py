@@ -15,6 +15,12 @@ from suite.measure import CASTLIST, Job, castlist, program, python
 Maker = Callable[[Inputs], Job]
 ROWS = 5000
 DENSE_ROWS = 1000
+# The exports that choose by a person: their option, and their keyword.
+NEEDS_A_PERSON = {
+    "cut": ("--person", "people"),
+    "selects": ("--with", "with_people"),
+    "blur": ("--keep", "keep"),
+}
 BENCHMARKS = str(Path(__file__).resolve().parent.parent)
 
 
@@ -104,11 +110,13 @@ def copy_of(project: Path, inputs: Inputs) -> str:
 
 
 def both(name: str, project: Callable[[Inputs], Path], command: str, call: str) -> Iterator[Case]:
-    """`|` separates the command's arguments. Both may hold {labels}, {photo} and {portraits}."""
+    """`|` separates the command's arguments. Both may name an input in braces, such as {labels}."""
 
     def filled(text: str, inputs: Inputs) -> str:
         files = {
             "labels": inputs.labels,
+            "cast": inputs.cast_list,
+            "colleague": inputs.colleague,
             "portraits": inputs.portraits,
             "photo": lambda: inputs.portraits() / "Person 1.png",
         }
@@ -141,8 +149,14 @@ def projects() -> Iterator[Case]:
         ("forget-film", "forget|--yes|--film|1", "forget_film(1)"),
         ("method", "method|cmlpp-clp", "method = 'cmlpp-clp'"),
         ("faces-table", "", "faces()"),
+        ("embeddings", "", "embeddings()"),
+        ("shots", "shots|--with|Person 1|--format|csv", "shots(with_people='Person 1')"),
+        ("cast-list", "person|import|{cast}", "import_cast('{cast}')"),
+        ("import", "import|{colleague}", "import_project('{colleague}')"),
+        ("audit-draw", "audit", "audit_frames(200)"),
     ]:
         yield from both(f"project/{name}", Inputs.project, command, call)
+    yield from both("project/audit", Inputs.audited, "audit", "audit()")
     # A photograph can be compared only with real faces, of which the crowd has the most.
     crowd = partial(Inputs.scanned, footage=CROWD)
     yield from both("project/find", crowd, "find|{photo}", "find('{photo}')")
@@ -165,15 +179,34 @@ def exports() -> Iterator[Case]:
 
     listed = run(CASTLIST, "export", "--help").decode().split("Formats:")[1]
     for form in re.findall(r"^  ([a-z-]+)  ", listed, re.MULTILINE):
-        project = partial(Inputs.scanned, footage=PLAIN) if form in ("video", "cut") else Inputs.project
-        output = "crops" if form == "crops" else "."
+        project = (
+            partial(Inputs.scanned, footage=PLAIN) if form in ("video", "cut", "blur") else Inputs.project
+        )
+        output = {"crops": "crops", "selects": "selects.otio"}.get(form, ".")
         command, call = f"export|--format|{form}|--output|{output}", f"export({output!r}, {form!r}"
-        if form == "cut":
-            command, call = f"{command}|--person|Person 1", f"{call}, people='Person 1'"
-        peer = ("FFmpeg, no boxes", reencode) if form == "video" else None
+        if form in NEEDS_A_PERSON:
+            option, keyword = NEEDS_A_PERSON[form]
+            command, call = f"{command}|{option}|Person 1", f"{call}, {keyword}='Person 1'"
+        peer = ("encoding alone", reencode) if form in ("video", "blur") else None
         for case in both(f"export/{form}", project, command, f"{call})"):
             yield Case(case.name, case.job, peer)
         yield Case(f"export/{form}/page", partial(from_page, form, project), peer)
+    for name, project, output, form, options, keywords in [
+        (
+            "selects-fcpxml",
+            Inputs.project,
+            "s.fcpxml",
+            "selects",
+            "|--with|Person 1",
+            "with_people='Person 1'",
+        ),
+        ("selects-edl", Inputs.project, "s.edl", "selects", "|--with|Person 40", "with_people='Person 40'"),
+        ("screen-time-by", Inputs.project, "t.csv", "screen-time", "|--by|role", "by='role'"),
+        ("screen-time-faces", Inputs.project, "t.csv", "screen-time", "|--faces-only", "faces_only=True"),
+        ("screen-time-audited", Inputs.audited, "t.csv", "screen-time", "", ""),
+    ]:
+        command = f"export|--format|{form}|--output|{output}{options}"
+        yield from both(f"export/{name}", project, command, f"export({output!r}, {form!r}, {keywords})")
 
 
 def scans() -> Iterator[Case]:

@@ -1,12 +1,14 @@
 """Features, projects and films, made from a seed when they are first asked for."""
 
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from castlist import Project
 from demo.film import head, photograph, place, scenery
 from suite.measure import CASTLIST
 
@@ -74,6 +76,35 @@ class Inputs:
         if not path.exists():
             size = ("--films", self.scale, "--tracks", 3000 * self.scale, "--people", 60, "--named", 40)
             run(CASTLIST, "synthetic", "--project", path, "--seed", self.seed, *size)
+            Project(path).import_cast(
+                {"name": [f"Person {n}" for n in range(1, 41)], "role": ["a", "b"] * 20}
+            )
+        return path
+
+    def colleague(self) -> Path:
+        """Another project of the same films, with a name on every track."""
+        path, truth = self.folder / "colleague.castlist", self.folder / "colleague.csv"
+        if not path.exists():
+            size = ("--films", self.scale, "--tracks", 3000 * self.scale, "--people", 60)
+            run(CASTLIST, "synthetic", "--project", path, "--seed", self.seed, *size, "--truth", truth)
+            Project(path).label(truth)
+        return path
+
+    def audited(self) -> Path:
+        """The project, with 200 checked frames for each film."""
+        path = self.folder / "audited.castlist"
+        if not path.exists():
+            project = Project(shutil.copy(self.project(), path))
+            frames = project.audit_frames(200 * self.scale)
+            for video, time, names in zip(frames["video"], frames["time"], frames["predicted"], strict=True):
+                project.check_frame(names.split("; ") if names else [], time, video=video)
+        return path
+
+    def cast_list(self) -> Path:
+        """A thousand people with an identifier and two attributes."""
+        path = self.folder / "cast.csv"
+        rows = (f"Person {n},Q{n},{'fm'[n % 2]},{20 + n % 50}\n" for n in range(1, 1000 * self.scale + 1))
+        path.write_text("Name,Wikidata,Gender,Age\n" + "".join(rows))
         return path
 
     def labels(self) -> Path:

@@ -1,13 +1,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias, final
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import Self
+from typing_extensions import Self, Unpack
 
 from castlist._inputs import Inputs
+from castlist.embeddings import Embeddings
 
 _Path: TypeAlias = str | PathLike[str]
 _Video: TypeAlias = _Path | int
@@ -15,6 +16,26 @@ _Time: TypeAlias = float | str
 _Place: TypeAlias = tuple[_Time, float, float] | tuple[_Video, _Time, float, float]
 _People: TypeAlias = str | Sequence[str]
 _Table: TypeAlias = dict[str, list[Any]]
+
+_Scale: TypeAlias = Literal["close", "medium", "wide"]
+
+class _Options(TypedDict, total=False):
+    video: _Video | None
+    people: _People | None
+    with_people: _People | None
+    without: _People | None
+    scale: _Scale | Sequence[_Scale] | None
+    faces_only: bool
+    gap: float | None
+    min_length: float | None
+    start_timecode: str | None
+    timecode: bool
+    every: int
+    by: str | None
+    handles: float
+    keep: _People | None
+    models: _Path | None
+    force: bool
 
 class _Columns(Protocol):
     def items(self) -> Iterable[tuple[Any, Iterable[Any]]]: ...
@@ -52,7 +73,7 @@ class Project:
     def __getnewargs__(self) -> tuple[Path]: ...
     def scan(
         self,
-        videos: _Path | Sequence[_Path],
+        videos: _Path | Sequence[_Path] | None = None,
         *,
         portraits: _Path | None = None,
         stereo: str | None = None,
@@ -62,6 +83,9 @@ class Project:
         features: Literal["embedding", "pixels"] | None = None,
         models: _Path | None = None,
         embedder: _Path | None = None,
+        person_detector: _Path | None = None,
+        faces_only: bool = False,
+        hwaccel: str | None = None,
         runtime: Literal["auto", "onnx", "tract"] | None = None,
         samples_per_second: float | None = None,
         min_face: float | None = None,
@@ -95,6 +119,8 @@ class Project:
     ) -> None: ...
     def label(self, table: _Path | _Columns, *, skip_missed: bool = False) -> int: ...
     def add_portraits(self, folder: _Path, *, models: _Path | None = None) -> None: ...
+    def portraits(self) -> _Table: ...
+    def remove_portraits(self, which: _Path | int) -> None: ...
     def same(self, first: _Place, second: _Place) -> None: ...
     def different(self, first: _Place, second: _Place) -> None: ...
     def split(
@@ -102,8 +128,22 @@ class Project:
     ) -> None: ...
     def rename(self, name: str, new_name: str) -> None: ...
     def merge(self, name: str, into: str) -> None: ...
-    def describe(self, name: str, *, note: str | None = None, identifier: str | None = None) -> None: ...
-    def import_cast(self, path: _Path) -> None: ...
+    def describe(
+        self,
+        name: str,
+        *,
+        note: str | None = None,
+        identifier: str | None = None,
+        attributes: dict[str, Any] | None = None,
+    ) -> None: ...
+    def import_cast(self, path: _Path | _Columns) -> None: ...
+    def import_project(self, path: _Path, *, models: _Path | None = None) -> None: ...
+    def audit_frames(
+        self, frames: int = 0, *, video: _Video | None = None, seed: int | None = None
+    ) -> _Table: ...
+    def check_frame(self, names: _People, time: _Time, *, video: _Video | None = None) -> None: ...
+    def audit(self) -> _Table: ...
+    def embeddings(self) -> Embeddings: ...
     def undo(self) -> str | None: ...
     def redo(self) -> str | None: ...
     def forget_person(self, name: str) -> None: ...
@@ -115,19 +155,12 @@ class Project:
     def answers(self, *, lost: bool = False) -> _Table: ...
     def conflicts(self) -> _Table: ...
     def history(self) -> _Table: ...
-    def faces(
-        self, *, video: _Video | None = None, people: _People | None = None, every: int = 1
-    ) -> _Table: ...
-    def appearances(
-        self,
-        *,
-        video: _Video | None = None,
-        people: _People | None = None,
-        gap: float | None = None,
-        min_length: float | None = None,
-    ) -> _Table: ...
-    def screen_time(self, *, video: _Video | None = None, people: _People | None = None) -> _Table: ...
-    def together(self, *, video: _Video | None = None, people: _People | None = None) -> _Table: ...
+    def faces(self, **options: Unpack[_Options]) -> _Table: ...
+    def people_boxes(self, **options: Unpack[_Options]) -> _Table: ...
+    def shots(self, **options: Unpack[_Options]) -> _Table: ...
+    def appearances(self, **options: Unpack[_Options]) -> _Table: ...
+    def screen_time(self, **options: Unpack[_Options]) -> _Table: ...
+    def together(self, **options: Unpack[_Options]) -> _Table: ...
     def find(
         self,
         photo: _Path,
@@ -136,15 +169,4 @@ class Project:
         min_length: float | None = None,
         models: _Path | None = None,
     ) -> _Table: ...
-    def export(
-        self,
-        output: _Path,
-        format: str | None = None,
-        *,
-        video: _Video | None = None,
-        people: _People | None = None,
-        gap: float | None = None,
-        min_length: float | None = None,
-        start_timecode: str | None = None,
-        every: int = 1,
-    ) -> list[Path]: ...
+    def export(self, output: _Path, format: str | None = None, **options: Unpack[_Options]) -> list[Path]: ...

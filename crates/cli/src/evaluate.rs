@@ -64,6 +64,9 @@ pub struct Evaluate {
     /// For a row per frame: keep the first of a track under 20 rows, else every tenth, as the paper does
     #[arg(long, requires = "rows")]
     sample_tracks: bool,
+    /// Replace a file that is no earlier result
+    #[arg(long)]
+    force: bool,
 }
 
 impl Evaluate {
@@ -94,6 +97,11 @@ impl Evaluate {
             }
             let name = experiment.name();
             let report = experiment.run(&study).with_context(|| format!("in the experiment {name}"))?;
+            let figures =
+                report.figures.iter().flat_map(|it| ["csv", "svg"].map(|end| format!("{}.{end}", it.name)));
+            for file in figures.chain(report.pictures.iter().map(|(name, _)| format!("{name}.svg"))) {
+                castlist_export::check_output(&self.output.join(file), self.force)?;
+            }
             let files = report.write(&self.output)?;
             report.notes.iter().for_each(|note| remark(format!("{name}: {note}")));
             if !files.is_empty() {
@@ -191,7 +199,7 @@ fn from_project(project: &Project, truth: &Path) -> Result<Dataset> {
 
 /// For each track, the `(frame, class)` of the truth's lines that hit it.
 fn true_sightings(project: &Project, truth: &Path) -> Result<Vec<Vec<(u32, usize)>>> {
-    let table = Table::read(truth, &["time", PERSON])?;
+    let (table, mut finder) = (Table::read(truth, &["time", PERSON])?, project.track_finder());
     let (time, person) = (table.column("time")?, table.column(PERSON)?);
     let [video, x, y, width, height] =
         ["video", "x", "y", "width", "height"].map(|name| table.optional_column(name));
@@ -212,7 +220,7 @@ fn true_sightings(project: &Project, truth: &Path) -> Result<Vec<Vec<(u32, usize
         );
         let point = number(x)?.zip(number(y)?).map(|(x, y)| (middle(x, width), middle(y, height)));
         let video = line.filled(video).map(|video| line.text(video).into());
-        match project.track_at(&Spot { video, time: line.time(time)?, point }) {
+        match finder.at(&Spot { video, time: line.time(time)?, point }) {
             Ok((track, frame)) => sightings[track].push((frame, class)),
             Err(castlist_project::Error::NoFace(_)) => missed += 1,
             Err(error) => bail!(line.error(error)),

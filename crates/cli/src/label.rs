@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-pub use castlist_project::Labels;
-use castlist_project::{Project, Said, counted};
+pub use castlist_import::Labels;
+use castlist_import::Said;
+use castlist_project::{Project, counted};
 
 use crate::options::{FaceArgs, ModelsArg, ProjectArg};
 use crate::output::{remark, say, say_done};
 
-/// How many skipped or replaced labels are told one by one.
+/// How many remarks on a table's rows are printed.
 const NOTES_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("answer").required(true)))]
 pub struct Args {
-    /// A table of [video,] time, [x, y,] name [, answer]
-    #[arg(value_name = "CSV", group = "answer", conflicts_with = "FaceArgs")]
+    /// A CSV or .xlsx table of [video,] time, [x, y,] name [, answer], or the one that `answers` prints
+    #[arg(value_name = "TABLE", group = "answer", conflicts_with = "FaceArgs")]
     table: Option<PathBuf>,
     /// The face at --time is NAME
     #[arg(long, group = "answer")]
@@ -62,12 +63,16 @@ impl Args {
     }
 }
 
-pub fn apply(project: &mut Project, labels: &Labels, skip_missed: bool) -> Result<()> {
-    let done = project.label(labels, skip_missed)?;
-    done.notes.iter().take(NOTES_SHOWN).for_each(remark);
-    if done.notes.len() > NOTES_SHOWN {
-        remark(format!("and {} more such labels", done.notes.len() - NOTES_SHOWN));
+pub fn remark_first(notes: &[String]) {
+    notes.iter().take(NOTES_SHOWN).for_each(remark);
+    if notes.len() > NOTES_SHOWN {
+        remark(format!("and {} more such remarks", notes.len() - NOTES_SHOWN));
     }
+}
+
+pub fn apply(project: &mut Project, labels: &Labels, skip_missed: bool) -> Result<()> {
+    let done = labels.apply(project, skip_missed)?;
+    remark_first(&done.notes);
     let labels = counted(done.applied, "label");
     Ok(say(match done.step {
         None if done.applied > 0 => format!("Nothing changed: the project already had the {labels}."),

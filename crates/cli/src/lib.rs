@@ -1,5 +1,6 @@
 //! The `castlist` command, shared by the binary and the Python package's script.
 
+mod audit;
 mod cast;
 mod evaluate;
 mod export;
@@ -7,6 +8,7 @@ mod faces;
 mod feature_files;
 mod find;
 mod forget;
+mod import;
 mod label;
 mod lists;
 mod method;
@@ -49,8 +51,14 @@ enum Command {
     Find(find::Args),
     /// Write the results for a spreadsheet, an editor or an annotation tool, or as a report or video
     Export(export::Args),
+    /// List shots with their people and scale
+    Shots(export::ShotArgs),
     /// Rename, merge, describe or import people
     Person(person::Args),
+    /// Bring in another project's people, and its answers for the films that both have
+    Import(import::Args),
+    /// Draw random frames to check, and print screen time with its error bars
+    Audit(audit::Args),
     /// Say that two faces are one person, even in one frame
     Same(faces::PairArgs),
     /// Say that two faces are different people
@@ -72,9 +80,11 @@ enum Command {
     /// List the answers, or those that meet no face
     Answers(lists::AnswerArgs),
     /// List the answers that cannot all be true
-    Conflicts(lists::Args),
+    Conflicts(lists::ConflictArgs),
     /// List the project's films
     Films(lists::Args),
+    /// List the portraits, or remove one
+    Portraits(lists::PortraitArgs),
     /// Remove a person's or a film's face data for good
     Forget(forget::Args),
     /// Make a project of made-up tracks
@@ -91,7 +101,10 @@ impl Command {
             Self::Suggest(args) => args.run(),
             Self::Cast(args) => args.run(),
             Self::Export(args) => args.run(),
+            Self::Shots(args) => args.run(),
             Self::Person(args) => args.run(),
+            Self::Import(args) => args.run(),
+            Self::Audit(args) => args.run(),
             Self::Same(args) => args.run(true),
             Self::Different(args) => args.run(false),
             Self::Split(args) => args.run(),
@@ -102,8 +115,9 @@ impl Command {
             Self::Redo(project) => undo::redo(project),
             Self::History(args) => args.history(),
             Self::Answers(args) => args.run(),
-            Self::Conflicts(args) => args.conflicts(),
+            Self::Conflicts(args) => args.run(),
             Self::Films(args) => args.films(),
+            Self::Portraits(args) => args.run(),
             Self::Forget(args) => args.run(),
             Self::Synthetic(args) => args.run(),
             Self::Review(args) => args.run(),
@@ -128,6 +142,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>, connect: Option<Connect>) -
             return usage.exit_code() as u8;
         }
     };
+    let _clean_up = castlist_export::CleanUp::install(matches!(cli.command, Command::Review(_)));
     match cli.command.run(connect) {
         Ok(()) => 0,
         Err(error) if error.is::<Reported>() => 1,

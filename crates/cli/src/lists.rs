@@ -27,12 +27,28 @@ impl Args {
         self.print(Project::film_sheet, "The project has no film.")
     }
 
-    pub fn conflicts(self) -> Result<()> {
-        self.print(Project::conflict_sheet, "No answers conflict.")
-    }
-
     pub fn history(self) -> Result<()> {
         self.print(Project::history_sheet, "There are no edits.")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ConflictArgs {
+    /// Drop the imported answers that disagree with this project's, as one edit that can be undone
+    #[arg(long)]
+    dismiss: bool,
+    #[command(flatten)]
+    list: Args,
+}
+
+impl ConflictArgs {
+    pub fn run(self) -> Result<()> {
+        if self.dismiss {
+            let mut project = self.list.project.open()?;
+            let answers = project.disputed_answers().map(|(id, ..)| id).collect();
+            return Ok(say_done(project.apply(&Edit::Dismiss { answers })?)?);
+        }
+        self.list.print(Project::conflict_sheet, "No answers conflict.")
     }
 }
 
@@ -57,5 +73,23 @@ impl AnswerArgs {
         }
         let if_empty = if self.lost { "Every answer meets a face." } else { "There are no answers." };
         self.list.print(|project| project.answer_sheet(self.lost), if_empty)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PortraitArgs {
+    /// Remove a portrait, by its photograph or number, or all of a person's, as one edit that can be undone
+    #[arg(long, value_name = "PHOTO|NUMBER|NAME")]
+    remove: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    list: Args,
+}
+
+impl PortraitArgs {
+    pub fn run(self) -> Result<()> {
+        match &self.remove {
+            Some(which) => Ok(say_done(self.list.project.open()?.remove_portraits(which)?)?),
+            None => self.list.print(Project::portrait_sheet, "The project has no portrait."),
+        }
     }
 }

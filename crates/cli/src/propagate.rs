@@ -67,6 +67,9 @@ pub struct Propagate {
     /// Seeds the choice of questions
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Replace a file that is no earlier result
+    #[arg(long)]
+    force: bool,
 }
 
 impl Propagate {
@@ -177,6 +180,9 @@ impl Propagate {
                 "{} would be overwritten: this command also uses it",
                 output.display()
             );
+            if output != Path::new("-") {
+                castlist_export::check_output(output, self.force)?;
+            }
             used.push(place);
         }
         Ok(())

@@ -27,11 +27,15 @@ pub struct Args {
     /// Also write each track's true name, as a table of labels
     #[arg(long, value_name = "CSV")]
     truth: Option<PathBuf>,
+    /// Replace a file that is no earlier result
+    #[arg(long)]
+    force: bool,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         let Self { films, tracks, people, named, seed, .. } = self;
+        self.truth.iter().try_for_each(|path| castlist_export::check_output(path, self.force))?;
         let (project, truth) =
             Synthetic { films, tracks, people, named, seed }.write(&self.project.project)?;
         let Some(path) = self.truth else { return Ok(()) };

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::{Claim, PersonId, Project, Result};
+use crate::facts::Fact;
+use crate::{Anchor, Claim, PersonId, Project, Result};
 
 /// Tracks are indices into [`Project::tracks`].
 #[derive(Clone, Debug, PartialEq)]
@@ -15,9 +16,36 @@ pub enum Conflict {
     SameButNamedApart { tracks: [usize; 2], people: [PersonId; 2] },
     /// Said to be different people, yet named alike. Reject one, or say that they are the same.
     DifferentButNamedAlike { tracks: [usize; 2], person: PersonId },
+    /// An imported project said `claim`, and this one says otherwise. Say the same, or dismiss the `answer`.
+    Disputed { answer: i64, track: usize, other: Option<usize>, claim: Claim },
 }
 
 impl Project {
+    /// Imported answers that disagreed with ours, with their ids.
+    pub fn disputed_answers(&self) -> impl Iterator<Item = (i64, Anchor, Claim)> {
+        self.facts.iter().filter_map(|(&id, fact)| match *fact {
+            Fact::Disputed { at, claim } => Some((id, at, claim)),
+            _ => None,
+        })
+    }
+
+    /// The answers about a track, each with the other track of its pair.
+    pub fn claims_with_pairs(&self, track: usize) -> impl Iterator<Item = (Claim, Option<usize>)> {
+        let placed = self.answers.about(track).iter();
+        placed.map(move |it| (it.claim, if it.track == track { it.other } else { Some(it.track) }))
+    }
+
+    /// Whether to say `claim` of the track, or of the pair, would replace an answer.
+    pub fn disagrees(&self, track: usize, other: Option<usize>, claim: Claim) -> bool {
+        self.claims_with_pairs(track).any(|(ours, pair)| match (ours, claim) {
+            (Claim::Is(one), Claim::Is(two)) => one != two,
+            (Claim::Is(one), Claim::IsNot(two)) | (Claim::IsNot(one), Claim::Is(two)) => one == two,
+            (Claim::Is(_), Claim::Ignore) | (Claim::Ignore, Claim::Is(_)) => true,
+            (Claim::Same(_), Claim::Different(_)) | (Claim::Different(_), Claim::Same(_)) => pair == other,
+            _ => false,
+        })
+    }
+
     pub fn conflicts(&self) -> Result<Vec<Conflict>> {
         let verdicts = &self.names()?.verdicts;
         let person = |track: usize| verdicts[track].who.person();
@@ -53,6 +81,12 @@ impl Project {
             {
                 conflicts.push(Conflict::Twice { person, tracks: [first, second], frame });
             }
+        }
+        for (answer, at, claim) in self.disputed_answers() {
+            let track_at = |anchor| self.track_at_anchor(anchor).ok().flatten().map(|hit| hit.0);
+            let other = claim.other().and_then(track_at);
+            let track = track_at(at).filter(|&track| self.disagrees(track, other, claim));
+            conflicts.extend(track.map(|track| Conflict::Disputed { answer, track, other, claim }));
         }
         Ok(conflicts)
     }

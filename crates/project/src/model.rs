@@ -1,5 +1,6 @@
 //! Films, tracks and people as a project holds them.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -208,6 +209,21 @@ impl Track {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.film == other.film && self.first <= other.last && other.first <= self.last
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Person {
+    pub id: PersonId,
+    pub name: String,
+    pub note: String,
+    /// Whatever identifies them elsewhere: the actor, a Wikidata id.
+    pub identifier: String,
+    /// Such as role or age, as the user gave them. No value is empty, and a project spells a key one way.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+    /// The file of the last cast list that had them, and its row by heading. What differs from it was typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<(String, BTreeMap<String, String>)>,
 }
 
 /// Where an answer was given. It holds no track's number, so it outlasts a rescan.

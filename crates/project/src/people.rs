@@ -1,40 +1,24 @@
-//! People, their details, and cast lists.
+//! People and their details.
 
-use std::collections::HashSet;
-use std::io::Read;
-use std::path::Path;
+mod listed;
 
-use castlist_tables::Table;
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+use castlist_tables::{name_key, tidy_name};
 
 use crate::draft::{Draft, checked_name};
-use crate::facts::Fact;
-use crate::{Claim, Edit, Error, PersonId, Result};
+use crate::{Edit, Error, Person, PersonId, Project, Result, Step};
+
+pub use listed::Listed;
 
 const MAX_NOTE_CHARACTERS: usize = 10_000;
-const MAX_LIST_BYTES: u64 = 16 << 20;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Person {
-    pub id: PersonId,
-    pub name: String,
-    pub note: String,
-    /// Whatever identifies them elsewhere: the actor, a Wikidata id.
-    pub identifier: String,
-}
-
-/// A row of a cast list.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Listed {
-    pub name: String,
-    pub note: String,
-    pub identifier: String,
-}
+const MAX_ATTRIBUTES: usize = 100;
 
 impl Person {
     /// Someone with a name and no details.
     pub fn new(id: PersonId, name: String) -> Self {
-        Self { id, name, note: String::new(), identifier: String::new() }
+        let (note, identifier, attributes, listed) = Default::default();
+        Self { id, name, note, identifier, attributes, listed }
     }
 
     /// The edit that sets whichever of the two is given.
@@ -43,102 +27,97 @@ impl Person {
             (note.unwrap_or(self.note.clone()), identifier.unwrap_or(self.identifier.clone()));
         Edit::Describe { person: self.id, note, identifier }
     }
-}
 
-impl Listed {
-    pub fn read_file(path: &Path) -> Result<Vec<Self>> {
-        let mut bytes = Vec::new();
-        let file = std::fs::File::open(path).map_err(Error::file(path))?;
-        file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
-        if bytes.len() as u64 > MAX_LIST_BYTES {
-            return Err(Error::Invalid(format!(
-                "{}: a cast list has at most {} MB",
-                path.display(),
-                MAX_LIST_BYTES >> 20
-            )));
+    /// The value of "name", "note", "identifier" or an attribute; empty if there is none.
+    pub fn detail(&self, key: &str) -> &str {
+        match key {
+            "name" => &self.name,
+            "note" => &self.note,
+            "identifier" => &self.identifier,
+            _ => self.attributes.get(key).map_or("", String::as_str),
         }
-        Self::read(path, &bytes)
     }
 
-    /// Reads one name a line, or a table of `name`, `identifier` and `note`. `path` is for messages.
-    pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<Self>> {
-        let columns = ["name|character|role|person", "identifier|id|wikidata|actor", "note|notes"];
-        let table = Table::parse(path, bytes, &columns[..1])?;
-        let name = table.column(columns[0])?;
-        let (identifier, note) = (table.optional_column(columns[1])?, table.optional_column(columns[2])?);
-        let rows = table.rows().filter(|row| !row.text(name).is_empty()).map(|row| {
-            let text = |column: Option<_>| column.map_or("", |column| row.text(column)).to_owned();
-            let name = checked_name(row.text(name)).map_err(|error| row.error(error))?;
-            Ok(Self { name, note: text(note), identifier: text(identifier) })
-        });
-        let people: Vec<_> = rows.collect::<Result<_>>()?;
-        if people.is_empty() {
-            return Err(Error::Invalid(format!("{}: the cast list has no name", path.display())));
+    /// An empty value removes an attribute.
+    pub fn set_detail(&mut self, key: &str, value: &str) -> Result<()> {
+        match (key, checked_note(value)?) {
+            ("name", name) => self.name = checked_name(&name)?,
+            ("note", note) => self.note = note,
+            ("identifier", identifier) => self.identifier = identifier,
+            (_, value) if value.is_empty() => drop(self.attributes.remove(key)),
+            (_, value) => drop(self.attributes.insert(checked_name(key)?, value)),
         }
-        Ok(people)
+        match self.attributes.len() {
+            0..=MAX_ATTRIBUTES => Ok(()),
+            _ => Err(Error::Invalid(format!("a person has at most {MAX_ATTRIBUTES} attributes"))),
+        }
     }
 }
 
 pub(crate) fn checked_note(text: &str) -> Result<String> {
     match text.chars().count() {
         0..=MAX_NOTE_CHARACTERS => Ok(text.trim().to_owned()),
-        _ => {
-            Err(Error::Invalid(format!("a note or identifier has at most {MAX_NOTE_CHARACTERS} characters")))
-        }
+        _ => Err(Error::Invalid(format!("a person's detail has at most {MAX_NOTE_CHARACTERS} characters"))),
+    }
+}
+
+impl Project {
+    /// The attributes that anyone has, sorted.
+    pub fn attribute_names(&self) -> Vec<&str> {
+        let keys = self.people().iter().flat_map(|person| person.attributes.keys().map(String::as_str));
+        Vec::from_iter(keys.collect::<BTreeSet<_>>())
+    }
+
+    /// The project's spelling of an attribute. Case, spacing and Unicode form do not count.
+    pub fn attribute_named(&self, name: &str) -> Result<&str> {
+        let known = self.attribute_names();
+        known.iter().copied().find(|known| name_key(known) == name_key(name)).ok_or_else(|| {
+            let others =
+                if known.is_empty() { "a cast list's columns give them".into() } else { known.join(", ") };
+            Error::NotFound(format!("nobody has the attribute {name:?} ({others})"))
+        })
+    }
+
+    /// Sets a person's "note", "identifier" or attributes, as one edit.
+    pub fn describe(&mut self, person: PersonId, details: &[(String, String)]) -> Result<Option<Step>> {
+        self.edit(|draft| {
+            draft.set_attributes(person, details)?;
+            Ok(format!("edit the details of {}", draft.project.person(person)?.name))
+        })
+    }
+
+    /// The key of [`Person::detail`] that a heading stands for.
+    pub fn detail_key(&self, heading: &str) -> String {
+        let own = ["name", "note", "identifier"].into_iter().find(|&own| own == name_key(heading));
+        own.or(self.attribute_named(heading).ok()).map_or_else(|| tidy_name(heading), str::to_owned)
     }
 }
 
 impl Draft<'_> {
     /// Gives `into` the details of `from` where it has none of its own.
     pub(crate) fn merge_details(&mut self, from: &Person, into: &Person) -> Result<()> {
-        let either =
-            |own: &String, theirs: &String| if own.is_empty() { theirs.clone() } else { own.clone() };
-        let mut note = either(&into.note, &from.note);
-        if !note.contains(&from.note) {
-            note = format!("{note}\n{}", from.note);
+        let mut merged = Person { attributes: from.attributes.clone(), ..into.clone() };
+        merged.attributes.extend(into.attributes.clone());
+        if !into.note.contains(&from.note) {
+            merged.note = format!("{}\n{}", into.note, from.note).trim_start().into();
         }
-        self.update(Person { note, identifier: either(&into.identifier, &from.identifier), ..into.clone() })
+        if into.identifier.is_empty() {
+            merged.identifier = from.identifier.clone();
+        }
+        self.update(merged)
     }
 
-    pub(crate) fn merge(&mut self, from: &Person, into: &Person) -> Result<()> {
-        self.merge_details(from, into)?;
-        // "Not the one" on a face that is the other told the two apart, which the merge takes back.
-        let ours = |person| person == from.id || person == into.id;
-        let mut void = HashSet::new();
-        for placed in &self.project.answers.placed {
-            let named =
-                || self.about(placed.track).any(|other| matches!(other.claim, Claim::Is(id) if ours(id)));
-            if matches!(placed.claim, Claim::IsNot(id) if ours(id)) && named() {
-                void.insert(placed.fact);
+    /// An empty value removes an attribute. Those that are not mentioned stay.
+    pub(crate) fn set_attributes(&mut self, person: PersonId, attributes: &[(String, String)]) -> Result<()> {
+        let mut person = self.project.person(person)?.clone();
+        for (heading, value) in attributes {
+            match self.project.detail_key(heading).as_str() {
+                "" | "name" => {
+                    return Err(Error::Invalid(format!("an attribute cannot be called {heading:?}")));
+                }
+                key => person.set_detail(key, value)?,
             }
         }
-        for (&id, fact) in &self.project.facts {
-            let moved = match *fact {
-                _ if void.contains(&id) => None,
-                _ if fact.person() != Some(from.id) => continue,
-                Fact::Answer { at, claim: Claim::Is(_) } => {
-                    Some(Fact::Answer { at, claim: Claim::Is(into.id) })
-                }
-                Fact::Answer { at, .. } => Some(Fact::Answer { at, claim: Claim::IsNot(into.id) }),
-                Fact::Portrait { sample, .. } => Some(Fact::Portrait { sample, person: into.id }),
-                _ => None,
-            };
-            self.remove(id);
-            moved.into_iter().for_each(|fact| self.add(fact));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn import(&mut self, listed: &Listed) -> Result<()> {
-        let (note, identifier) = (checked_note(&listed.note)?, checked_note(&listed.identifier)?);
-        let id = self.person_with(&listed.name, &note, &identifier)?;
-        let Ok(known) = self.project.person(id) else { return Ok(()) };
-        // What the user has typed outranks a list.
-        let keep = |own: &String, new: String| if own.is_empty() { new } else { own.clone() };
-        self.update(Person {
-            note: keep(&known.note, note),
-            identifier: keep(&known.identifier, identifier),
-            ..known.clone()
-        })
+        self.update(person)
     }
 }

@@ -16,17 +16,24 @@ pub enum Cell {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sheet {
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
 }
 
 impl Sheet {
-    pub(crate) fn new(
-        columns: &'static str,
-        rows: impl IntoIterator<Item = Result<Vec<Cell>>>,
-    ) -> Result<Self> {
-        Ok(Self { columns: columns.split(' ').collect(), rows: rows.into_iter().collect::<Result<_>>()? })
+    /// `columns` are parted by spaces.
+    pub fn new(columns: &str, rows: impl IntoIterator<Item = Result<Vec<Cell>>>) -> Result<Self> {
+        Ok(Self {
+            columns: columns.split(' ').map(Into::into).collect(),
+            rows: rows.into_iter().collect::<Result<_>>()?,
+        })
     }
+}
+
+/// An attribute's heading, which must differ from those that a table has already.
+pub fn sheet_heading(taken: &[String], attribute: &str) -> String {
+    let is_taken = taken.iter().any(|heading| heading == attribute);
+    if is_taken { sheet_heading(taken, &format!("{attribute} (attribute)")) } else { attribute.into() }
 }
 
 pub(crate) fn text(text: impl Into<String>) -> Cell {
@@ -63,7 +70,7 @@ impl Project {
 
     /// People and unnamed groups by screen time, with at most `limit` groups. A group has no name.
     pub fn cast_sheet(&self, limit: usize) -> Result<Sheet> {
-        let names = self.names()?;
+        let (names, attributes) = (self.names()?, self.attribute_names());
         let mut groups = 0;
         let shown = names.cast.iter().filter(|role| {
             groups += usize::from(role.who.person().is_none());
@@ -71,17 +78,18 @@ impl Project {
         });
         let rows = shown.map(|role| {
             let person = self.named(role.who)?;
-            let detail =
-                |pick: fn(&Person) -> &String| person.map_or(Cell::Empty, |person| text(pick(person)));
+            let detail = |key: &str| person.map_or(Cell::Empty, |person| text(person.detail(key)));
             let films = role.tracks.chunk_by(|&a, &b| self.tracks()[a].film == self.tracks()[b].film);
             let confirmed = role.tracks.iter().filter(|&&track| names.verdicts[track].confirmed);
             let group = if let Who::Group(group) = role.who { count(group + 1) } else { Cell::Empty };
-            let mut cells = vec![detail(|person| &person.name), group, Cell::Seconds(role.seconds)];
+            let mut cells = vec![detail("name"), group, Cell::Seconds(role.seconds)];
             cells.extend([role.tracks.len(), confirmed.count(), films.count()].map(count));
-            cells.extend([detail(|person| &person.identifier), detail(|person| &person.note)]);
+            cells.extend(["identifier", "note"].iter().chain(&attributes).map(|key| detail(key)));
             Ok(cells)
         });
-        Sheet::new("name group seconds tracks confirmed films identifier note", rows)
+        let mut sheet = Sheet::new("name group seconds tracks confirmed films identifier note", rows)?;
+        attributes.iter().for_each(|key| sheet.columns.push(sheet_heading(&sheet.columns, key)));
+        Ok(sheet)
     }
 
     /// The best questions. With its `name` column filled in, it is a table of labels.
@@ -133,14 +141,8 @@ impl Project {
 
     /// The answers in force, oldest first, or only those that meet no face.
     pub fn answer_sheet(&self, only_lost: bool) -> Result<Sheet> {
-        let answers = self.facts.iter().filter_map(|(id, fact)| match *fact {
-            crate::facts::Fact::Answer { at, claim } => {
-                let lost = self.lost_answers().binary_search_by_key(id, |lost| lost.id).is_ok();
-                (lost || !only_lost).then_some((at, claim, lost))
-            }
-            _ => None,
-        });
-        let rows = answers.map(|(at, claim, lost)| {
+        let is_lost = |id| self.lost_answers().binary_search_by_key(&id, |lost| lost.id).is_ok();
+        let rows = self.all_answers().filter(|&(id, ..)| is_lost(id) || !only_lost).map(|(id, at, claim)| {
             let answer = match claim {
                 Claim::Is(_) => "is",
                 Claim::IsNot(_) => "not",
@@ -156,12 +158,18 @@ impl Project {
             cells.extend([
                 text(answer),
                 person.map_or(Cell::Empty, |person| text(&person.name)),
-                Cell::Flag(lost),
+                Cell::Flag(is_lost(id)),
             ]);
             cells.extend(self.other_cells(claim.other())?);
+            let size =
+                |side| if matches!(claim, Claim::Drawn(_)) { Cell::Fraction(side) } else { Cell::Empty };
+            cells.extend([at.rect.width, at.rect.height].map(size));
             Ok(cells)
         });
-        Sheet::new("video time x y answer name lost other_video other_time other_x other_y", rows)
+        Sheet::new(
+            "video time x y answer name lost other_video other_time other_x other_y box_width box_height",
+            rows,
+        )
     }
 
     pub fn conflict_sheet(&self) -> Result<Sheet> {
@@ -187,6 +195,16 @@ impl Project {
                     None,
                     format!("two faces of {} are marked as different people", name(person)?),
                 ),
+                Conflict::Disputed { track, other, claim, .. } => {
+                    let said = match claim {
+                        Claim::Is(person) => format!("this is {}", name(person)?),
+                        Claim::IsNot(person) => format!("this is not {}", name(person)?),
+                        Claim::Same(_) => "these are one person".into(),
+                        Claim::Different(_) => "these are different people".into(),
+                        _ => "to ignore this face".into(),
+                    };
+                    (track, other, None, format!("an imported project says {said}"))
+                }
             };
             let at = |track: usize| self.anchor(track, frame.unwrap_or(self.tracks()[track].best_frame()));
             Ok([

@@ -1,10 +1,8 @@
-use std::collections::HashSet;
-use std::path::Path;
-
 use castlist_vision::Rect;
+use std::collections::HashSet;
 
 use super::Fixture;
-use crate::{Bridging, Conflict, Edit, Error, FilmId, Label, Labels, Listed, Said, Synthetic, Who};
+use crate::{Bridging, Conflict, Edit, Error, FilmId, Synthetic, Who};
 
 #[test]
 fn one_answer_names_a_person_in_every_film_and_nobody_else() {
@@ -164,42 +162,6 @@ fn no_question_comes_twice_even_after_a_restart() {
         }
     }
     assert!(asked.len() >= 6);
-}
-
-#[test]
-fn labels_apply_together_or_not_at_all() {
-    let mut it = Fixture::new();
-    let label = |line, spot, name: &str| Label { spot, said: Said::Is(name.into()), line: Some(line) };
-    let table = |labels| Labels { labels, source: "l.csv".into() };
-    let nowhere = crate::Spot { point: Some((0.99, 0.99)), ..it.spot(5) };
-    let missed = table(vec![label(2, it.spot(0), "Ada"), label(3, nowhere, "Bob")]);
-    let twice = table(vec![label(2, it.spot(0), "Ada"), label(3, it.spot(0), "Bob")]);
-    let before = it.bytes();
-    assert!(
-        matches!(it.project.label(&missed, false), Err(Error::NoFace(why)) if why.starts_with("l.csv, line 3"))
-    );
-    assert!(
-        matches!(it.project.label(&twice, true), Err(Error::Contradiction(why)) if why.contains("line 2"))
-    );
-    assert_eq!((it.bytes(), it.project.people()), (before, &[][..]));
-
-    let done = it.project.label(&missed, true).unwrap();
-    assert_eq!((done.applied, done.notes.len()), (1, 1));
-    assert_eq!(it.project.label(&missed, true).unwrap().step, None);
-}
-
-#[test]
-fn a_cast_list_adds_names_and_keeps_what_was_typed() {
-    let mut it = Fixture::new();
-    let ada = it.name(0, "Ada");
-    it.apply(Edit::Describe { person: ada, note: "mine".into(), identifier: String::new() });
-    let people =
-        Listed::read(Path::new("cast.csv"), b"Character;Actor;Note\nADA;Q1;theirs\nBob;Q2;\nbob;;\n")
-            .unwrap();
-    it.apply(Edit::ImportCast { people });
-    let people: Vec<_> =
-        it.project.people().iter().map(|one| (&*one.name, &*one.identifier, &*one.note)).collect();
-    assert_eq!(people, [("Ada", "Q1", "mine"), ("Bob", "Q2", "")]);
 }
 
 #[test]

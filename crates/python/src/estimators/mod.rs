@@ -10,7 +10,8 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use self::inputs::{Borrowed, Inputs, Views, borrow_rows, borrow_views, compute, exception, parse, to_array};
+pub use self::inputs::to_array;
+use self::inputs::{Borrowed, Inputs, Views, borrow_rows, borrow_views, compute, exception, parse};
 
 /// A method's name, and the name and text of each parameter that is set.
 type Settings = (String, Vec<(String, String)>);

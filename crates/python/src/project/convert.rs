@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use castlist_project::{Cell, Labels, Sheet, Spot};
+use castlist_import::{CastList, Labels};
+use castlist_project::{Cell, FilmId, Project, Sheet, Spot};
 use castlist_tables::{Time, safe_cell};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -84,9 +85,13 @@ pub enum Video {
 }
 
 impl Video {
+    pub fn film(self, project: &Project) -> Result<FilmId> {
+        Ok(project.find_film(Some(&self.text()))?.id)
+    }
+
     pub fn text(self) -> String {
         match self {
-            Self::Number(number) => number.to_string(),
+            Self::Number(number) => format!("#{number}"),
             Self::Name(name) => name.display().to_string(),
         }
     }
@@ -129,33 +134,43 @@ pub fn spot(time: When, x: Option<f32>, y: Option<f32>, video: Option<Video>) ->
     Ok(Spot { video: video.map(Video::text), time, point: x.zip(y) })
 }
 
-/// From a CSV file, or from a DataFrame or dict of columns, which is read as the same table would be.
 pub fn labels(table: &Bound<'_, PyAny>) -> Result<Labels> {
     if let Ok(path) = table.extract::<PathBuf>() {
         return Ok(table.py().detach(|| Labels::read(&path))?);
     }
+    Ok(Labels::parse(Path::new("the labels"), &csv_bytes(table)?)?)
+}
+
+pub fn cast_list(table: &Bound<'_, PyAny>) -> Result<CastList> {
+    if let Ok(path) = table.extract::<PathBuf>() {
+        return Ok(table.py().detach(|| CastList::read(&path))?);
+    }
+    Ok(CastList::parse(Path::new("the cast list"), &csv_bytes(table)?)?.without_file())
+}
+
+/// A value as text; empty if it is missing.
+pub fn cell(value: &Bound<'_, PyAny>) -> String {
+    // NaN differs from itself, and pandas's NA will not say.
+    if value.is_none() || value.ne(value).unwrap_or(true) { String::new() } else { value.to_string() }
+}
+
+/// A DataFrame or dict of columns, to be read as the same table in a file would be.
+fn csv_bytes(table: &Bound<'_, PyAny>) -> Result<Vec<u8>> {
     if !table.hasattr("items")? {
-        return Err(
-            InputError::new_err("labels are a CSV file's path, a DataFrame or a dict of columns").into()
-        );
+        return Err(InputError::new_err("a table is a file's path, a DataFrame or a dict of columns").into());
     }
     let mut columns: Vec<Vec<String>> = Vec::new();
     for item in table.call_method0("items")?.try_iter()? {
         let (heading, values): (Bound<PyAny>, Bound<PyAny>) = item?.extract()?;
         let cells = values.try_iter()?.map(|value| {
             let value = value?;
-            // NaN differs from itself, and pandas's NA will not say.
-            let missing = value.is_none() || value.ne(&value).unwrap_or(true);
-            Ok(match missing {
-                true => String::new(),
-                false if value.is_instance_of::<PyString>() => safe_cell(&value.to_string()).into_owned(),
-                false => value.to_string(),
-            })
+            let text = cell(&value);
+            Ok(if value.is_instance_of::<PyString>() { safe_cell(&text).into_owned() } else { text })
         });
         columns.push(std::iter::once(Ok(heading.to_string())).chain(cells).collect::<PyResult<_>>()?);
     }
     if columns.windows(2).any(|pair| pair[0].len() != pair[1].len()) {
-        return Err(InputError::new_err("the columns of the labels differ in length").into());
+        return Err(InputError::new_err("the table's columns differ in length").into());
     }
     let mut bytes = Vec::new();
     let mut writer = csv::Writer::from_writer(&mut bytes);
@@ -164,7 +179,7 @@ pub fn labels(table: &Bound<'_, PyAny>) -> Result<Labels> {
         written.map_err(|error| InputError::new_err(error.to_string()))?;
     }
     drop(writer);
-    Ok(Labels::parse(Path::new("the labels"), &bytes)?)
+    Ok(bytes)
 }
 
 pub fn warn(py: Python<'_>, notes: impl IntoIterator<Item = impl AsRef<str>>) -> PyResult<()> {

@@ -1,37 +1,45 @@
 //! `castlist.Project`
 
 mod convert;
+mod embeddings;
 mod errors;
+mod handle;
+mod keywords;
 mod scan;
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use castlist_export::{Format, Options};
+use castlist_audit::Audit;
+use castlist_export::Format;
 use castlist_graph::interrupt;
-use castlist_project::{
-    Bridging, Edit, EngineOptions, Labels, Listed, Said, ScanOptions, Sheet, Status, Step,
-};
+use castlist_import::{Labels, OtherProject, Said};
+use castlist_project::{Bridging, Edit, Sheet, Spot, Step};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use self::convert::{Place, Several, Table, Video, When, parsed, spot, warn};
-use self::errors::{InputError, Raised, Result, exception};
+use self::errors::{InputError, Raised, Result};
+use self::handle::Handle;
+use self::keywords::Keywords;
 pub use self::scan::Dask;
 
 type Core = castlist_project::Project;
 
 /// A project file: films, answers, and the names that follow from them.
 ///
-/// It is made if it does not exist, unless `create` is false. Every edit is on disk when it returns, and every
-/// call sees what other programs have written. Tables are dicts of columns, which `pandas.DataFrame` takes.
+/// A file that does not exist is made by the first scan or import, and with `create=False` is an error.
+/// Every edit is on disk when it returns, and every call sees what other programs have written.
+/// Tables are dicts of columns, which `pandas.DataFrame` takes.
 /// Times are seconds from a film's first frame, and x and y are fractions of the picture from its top left.
 #[pyclass(frozen, module = "castlist")]
 struct Project {
     /// The file's absolute path.
     #[pyo3(get)]
     path: PathBuf,
-    core: Mutex<Option<Core>>,
+    core: Mutex<Handle>,
 }
 
 fn description(step: Option<Step>) -> Option<String> {
@@ -43,26 +51,19 @@ fn bridging(gap: Option<f64>, min_length: Option<f64>) -> Bridging {
     Bridging { gap: gap.unwrap_or(usual.gap), min_length: min_length.unwrap_or(usual.min_length) }
 }
 
-/// Which part of a project to export.
-struct Selection {
-    video: Option<Video>,
-    people: Option<Several<String>>,
-    options: Options,
-}
-
-impl Selection {
-    fn resolve(self, core: &Core) -> Result<Options> {
-        let film =
-            self.video.map(|video| core.find_film(Some(&video.text())).map(|film| film.id)).transpose()?;
-        let names = self.people.map_or_else(Vec::new, Several::into_vec);
-        let people = names.iter().map(|name| Ok(core.person_named(name)?.id)).collect::<Result<_>>()?;
-        Ok(Options { film, people, ..self.options })
-    }
-}
-
 impl Project {
     /// Does `work` on the project as it is now, without the interpreter lock, and stops it at Ctrl-C.
     fn with<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Core) -> Result<T> + Send) -> Result<T> {
+        self.access(py, false, work)
+    }
+
+    /// As [`Self::with`]. If it `creates` the file, a project without films can keep what `work` writes.
+    fn access<T: Send>(
+        &self,
+        py: Python<'_>,
+        creates: bool,
+        work: impl FnOnce(&mut Core) -> Result<T> + Send,
+    ) -> Result<T> {
         let mut signal = None;
         let done = py.detach(|| {
             let should_stop = || {
@@ -71,14 +72,13 @@ impl Project {
             };
             interrupt::run(0, should_stop, || {
                 let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
-                Ok(core.as_mut().map(|core| core.refresh().map_err(Raised::from).and_then(|_| work(core))))
+                Ok(core.with(&self.path, creates, work))
             })
         });
         if let Some(signal) = signal {
             return Err(Raised(signal));
         }
         done.map_err(castlist_project::Error::from)?
-            .ok_or_else(|| InputError::new_err("the project is closed"))?
     }
 
     fn sheet(
@@ -89,7 +89,13 @@ impl Project {
         Table::of(py, &self.with(py, |core| Ok(sheet(core)?))?)
     }
 
-    fn export_table(&self, py: Python<'_>, format: Format, selection: Selection) -> Result<Table> {
+    fn export_table(
+        &self,
+        py: Python<'_>,
+        format: Format,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> Result<Table> {
+        let keywords = Keywords::read(options)?;
         let (table, mut failure) = (Table::empty(py), None);
         // In parts, so that a film's faces are never in memory twice.
         let mut take = |part| {
@@ -97,9 +103,7 @@ impl Project {
                 failure = Python::attach(|py| table.extend(py, &part)).err();
             }
         };
-        self.with(py, |core| {
-            Ok(castlist_export::table(core, format, &selection.resolve(core)?, &mut take)?)
-        })?;
+        self.with(py, |core| Ok(castlist_export::table(core, format, &keywords.resolve(core)?, &mut take)?))?;
         failure.map_or(Ok(table), |failure| Err(failure.into()))
     }
 
@@ -111,11 +115,9 @@ impl Project {
         self.with(py, |core| Ok(core.apply(&edit(core)?).map(drop)?))
     }
 
-    fn apply_labels(&self, py: Python<'_>, labels: Labels, skip_missed: bool) -> Result<usize> {
-        let done = self.with(py, |core| Ok(core.label(&labels, skip_missed)?))?;
-        // That one answer replaces another is what its caller asked for.
-        warn(py, done.notes.iter().filter(|_| !labels.source.is_empty()))?;
-        Ok(done.applied)
+    fn say(&self, py: Python<'_>, spot: Spot, said: Said) -> Result<()> {
+        // That one answer replaces another is what its caller asked for, so there is no warning.
+        self.with(py, |core| Ok(Labels::one(spot, said).apply(core, false).map(drop)?))
     }
 }
 
@@ -125,13 +127,13 @@ impl Project {
     #[new]
     #[pyo3(signature = (path, *, create = true))]
     fn new(py: Python<'_>, path: PathBuf, create: bool) -> Result<Self> {
-        let core = py.detach(|| if create { Core::open_or_create(&path) } else { Core::open(&path) })?;
-        Ok(Self { path: std::path::absolute(path).map_err(PyErr::from)?, core: Mutex::new(Some(core)) })
+        let path = std::path::absolute(path).map_err(PyErr::from)?;
+        Ok(Self { core: Mutex::new(py.detach(|| Handle::new(&path, create))?), path })
     }
 
     /// Lets go of the file. There is nothing to save.
     fn close(&self, py: Python<'_>) {
-        py.detach(|| drop(self.core.lock().unwrap_or_else(PoisonError::into_inner).take()));
+        py.detach(|| *self.core.lock().unwrap_or_else(PoisonError::into_inner) = Handle::Closed);
     }
 
     fn __enter__(this: Py<Self>) -> Py<Self> {
@@ -153,64 +155,22 @@ impl Project {
 
     /// Scans videos, and folders of them, and returns a row for each. The options are those of `castlist scan`.
     ///
+    /// Without `videos` it scans the project's own films.
     /// A film that fails does not stop the others; its error is raised at the end, unless `keep_going` is true.
     /// `progress` is called with the seconds of film done and to do in all. `cluster` is "local", a Dask
     /// scheduler's address, a cluster or a client. After Ctrl-C the next scan goes on where this one stopped.
-    #[pyo3(signature = (
-        videos, *, portraits = None, stereo = None, right = None, boxes = None, engine = None, features = None,
-        models = None, embedder = None, runtime = None, samples_per_second = None, min_face = None,
-        stall_timeout = None, rescan = false, replaces = None, cluster = None, progress = None, keep_going = false,
-    ))]
+    #[pyo3(signature = (videos = None, *, cluster = None, progress = None, keep_going = false, **options))]
     fn scan(
         &self,
         py: Python<'_>,
-        videos: Several<PathBuf>,
-        portraits: Option<PathBuf>,
-        stereo: Option<&str>,
-        right: Option<PathBuf>,
-        boxes: Option<PathBuf>,
-        engine: Option<&str>,
-        features: Option<&str>,
-        models: Option<PathBuf>,
-        embedder: Option<PathBuf>,
-        runtime: Option<&str>,
-        samples_per_second: Option<f64>,
-        min_face: Option<f32>,
-        stall_timeout: Option<f64>,
-        rescan: bool,
-        replaces: Option<Video>,
+        videos: Option<Several<PathBuf>>,
         cluster: Option<Py<PyAny>>,
         progress: Option<Py<PyAny>>,
         keep_going: bool,
+        options: Option<&Bound<'_, PyDict>>,
     ) -> Result<Table> {
-        let options = ScanOptions {
-            engine: EngineOptions {
-                engine: engine.map(parsed).transpose()?,
-                features: features.map(parsed).transpose()?,
-                runtime: runtime.map(parsed).transpose()?,
-                models,
-                embedder,
-            },
-            layout: stereo.map(parsed).transpose()?,
-            stall_seconds: stall_timeout,
-            replaces: replaces.map(Video::text),
-            right,
-            boxes,
-            samples_per_second,
-            min_face,
-            portraits,
-            rescan,
-        };
         self.with(py, |_| Ok(()))?;
-        let (scanned, notes) =
-            scan::scan(py, &self.path, &videos.into_vec(), &options, cluster.map(Dask::new), progress)?;
-        warn(py, notes)?;
-        for outcome in scanned.outcomes.iter().filter(|_| !keep_going) {
-            if let Status::Failed(error) = &outcome.status {
-                return Err(Raised(exception(error)));
-            }
-        }
-        Table::of(py, &scanned.sheet()?)
+        scan::run(py, &self.path, videos, cluster, progress, keep_going, options)
     }
 
     /// Says that the face at `time` is `name`. `x` and `y` are a point in it, needed where there are several.
@@ -224,7 +184,7 @@ impl Project {
         y: Option<f32>,
         video: Option<Video>,
     ) -> Result<()> {
-        self.apply_labels(py, Labels::one(spot(time, x, y, video)?, Said::Is(name)), false).map(drop)
+        self.say(py, spot(time, x, y, video)?, Said::Is(name))
     }
 
     /// Says that the face at `time` is not `name`.
@@ -238,7 +198,7 @@ impl Project {
         y: Option<f32>,
         video: Option<Video>,
     ) -> Result<()> {
-        self.apply_labels(py, Labels::one(spot(time, x, y, video)?, Said::IsNot(name)), false).map(drop)
+        self.say(py, spot(time, x, y, video)?, Said::IsNot(name))
     }
 
     /// Says that the face at `time` does not matter.
@@ -251,16 +211,19 @@ impl Project {
         y: Option<f32>,
         video: Option<Video>,
     ) -> Result<()> {
-        self.apply_labels(py, Labels::one(spot(time, x, y, video)?, Said::Ignore), false).map(drop)
+        self.say(py, spot(time, x, y, video)?, Said::Ignore)
     }
 
     /// Applies a table of `[video,] time, [x, y,] name [, answer]` as one edit, and returns how many rows it used.
     ///
-    /// `table` is a CSV file's path, a DataFrame or a dict of columns. Rows without a name are passed over.
-    /// A row that meets no face fails them all, unless `skip_missed` is true.
+    /// `table` is a CSV or .xlsx file's path, a DataFrame or a dict of columns, such as that of `answers`.
+    /// Rows without a name are passed over. One that meets no face fails them all, unless `skip_missed`.
     #[pyo3(signature = (table, *, skip_missed = false))]
     fn label(&self, table: &Bound<'_, PyAny>, skip_missed: bool) -> Result<usize> {
-        self.apply_labels(table.py(), convert::labels(table)?, skip_missed)
+        let labels = convert::labels(table)?;
+        let done = self.with(table.py(), |core| Ok(labels.apply(core, skip_missed)?))?;
+        warn(table.py(), done.notes)?;
+        Ok(done.applied)
     }
 
     /// Names people from a folder with NAME.jpg, or NAME/*.jpg, for each.
@@ -268,6 +231,20 @@ impl Project {
     fn add_portraits(&self, py: Python<'_>, folder: PathBuf, models: Option<PathBuf>) -> Result<()> {
         let (_, notes) = self.with(py, |core| Ok(core.add_portraits(&folder, models)?))?;
         Ok(warn(py, notes)?)
+    }
+
+    /// One row for each portrait.
+    fn portraits(&self, py: Python<'_>) -> Result<Table> {
+        self.sheet(py, Core::portrait_sheet)
+    }
+
+    /// Removes a portrait, given by its photograph or its number, or all of a person's, given by their name.
+    fn remove_portraits(&self, py: Python<'_>, which: Video) -> Result<()> {
+        let which = match which {
+            Video::Number(number) => number.to_string().into(),
+            Video::Name(path) => path,
+        };
+        self.with(py, |core| Ok(core.remove_portraits(&which).map(drop)?))
     }
 
     /// Says that two faces, each `(time, x, y)` or `(video, time, x, y)`, are one person, even in one frame.
@@ -308,21 +285,81 @@ impl Project {
         })
     }
 
-    /// Sets a person's note or identifier, which exports keep.
-    #[pyo3(signature = (name, *, note = None, identifier = None))]
+    /// Sets a person's note, identifier or attributes, which exports keep. None removes an attribute.
+    #[pyo3(signature = (name, *, note = None, identifier = None, attributes = None))]
     fn describe(
         &self,
         py: Python<'_>,
         name: &str,
         note: Option<String>,
         identifier: Option<String>,
+        attributes: Option<BTreeMap<String, Bound<'_, PyAny>>>,
     ) -> Result<()> {
-        self.edit(py, |core| Ok(core.person_named(name)?.described(note, identifier)))
+        let own = [("note", note), ("identifier", identifier)].into_iter();
+        let mut details: Vec<_> = own.filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+        details.extend(attributes.into_iter().flatten().map(|(key, value)| (key, convert::cell(&value))));
+        self.with(py, |core| Ok(core.describe(core.person_named(name)?.id, &details).map(drop)?))
     }
 
-    /// Imports a cast list: one name a line, or a table of name, identifier, note.
-    fn import_cast(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        self.edit(py, |_| Ok(Edit::ImportCast { people: Listed::read_file(&path)? }))
+    /// Imports a cast list: a file with one name a line, or a table as for `label`, whose other columns become
+    /// attributes. A corrected list corrects what the earlier one said.
+    fn import_cast(&self, path: &Bound<'_, PyAny>) -> Result<()> {
+        let list = convert::cast_list(path)?;
+        Ok(warn(path.py(), self.access(path.py(), true, |core| Ok(list.apply(core)?))?.notes)?)
+    }
+
+    /// Brings in another project's people, with faces to name them by, and its answers for the films that both
+    /// have. It is one edit. An answer that disagrees replaces nothing, and `conflicts` lists it.
+    #[pyo3(signature = (path, *, models = None))]
+    fn import_project(&self, py: Python<'_>, path: PathBuf, models: Option<PathBuf>) -> Result<()> {
+        let other = py.detach(|| OtherProject::open(&path))?;
+        Ok(warn(py, self.access(py, true, move |core| Ok(other.apply(core, models)?))?.notes)?)
+    }
+
+    /// Draws so many more random `frames` for the audit, and returns all that have been drawn, in random order.
+    #[pyo3(signature = (frames = 0, *, video = None, seed = None))]
+    fn audit_frames(
+        &self,
+        py: Python<'_>,
+        frames: usize,
+        video: Option<Video>,
+        seed: Option<u64>,
+    ) -> Result<Table> {
+        let sheet = self.with(py, |core| {
+            if frames > 0 {
+                let film = video.map(|video| video.film(core)).transpose()?;
+                castlist_audit::draw(core, frames, film, seed)?;
+            }
+            Ok(Audit::of(core)?.frame_sheet()?)
+        })?;
+        Table::of(py, &sheet)
+    }
+
+    /// Says that these people, and no others of the cast, are visible in a frame of `audit_frames`.
+    #[pyo3(signature = (names, time, *, video = None))]
+    fn check_frame(
+        &self,
+        py: Python<'_>,
+        names: Several<String>,
+        time: When,
+        video: Option<Video>,
+    ) -> Result<()> {
+        let spot = spot(time, None, None, video)?;
+        self.with(py, |core| {
+            let film = core.find_film(spot.video.as_deref())?;
+            let (film, time) = (film.id, film.seconds(spot.time)?);
+            Ok(castlist_audit::confirm(core, film, time, &names.into_vec()).map(drop)?)
+        })
+    }
+
+    /// Screen time as the checked frames correct it, with a 95% interval from `low` to `high`.
+    fn audit(&self, py: Python<'_>) -> Result<Table> {
+        self.sheet(py, |core| Audit::of(core)?.estimate_sheet())
+    }
+
+    /// Every described face as arrays for the estimators: a `castlist.embeddings.Embeddings`.
+    fn embeddings<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(self.with(py, |core| embeddings::Embeddings::of(core))?.into_python(py)?)
     }
 
     /// Takes back the last edit and says what it was, or returns None if there is none.
@@ -344,17 +381,17 @@ impl Project {
     #[setter]
     fn set_method(&self, py: Python<'_>, method: &str) -> PyResult<()> {
         let method = parsed(method)?;
-        Ok(self.with(py, |core| Ok(core.set_method(&method).map(drop)?))?)
+        Ok(self.access(py, true, |core| Ok(core.set_method(&method).map(drop)?))?)
     }
 
     /// Removes a person's faces, portraits and answers, and the undo history, for good.
     fn forget_person(&self, py: Python<'_>, name: &str) -> Result<()> {
-        self.with(py, |core| Ok(core.forget_person(core.person_named(name)?.id).map(drop)?))
+        self.with(py, |core| Ok(core.forget_person(core.person_to_forget(name)?.id).map(drop)?))
     }
 
     /// Removes a film's faces and answers, and the undo history, for good. The video file stays.
     fn forget_film(&self, py: Python<'_>, video: Video) -> Result<()> {
-        self.with(py, |core| Ok(core.forget_film(core.find_film(Some(&video.text()))?.id).map(drop)?))
+        self.with(py, |core| Ok(core.forget_film(video.film(core)?).map(drop)?))
     }
 
     /// The faces whose names would help most. With `name` filled in, the table can be given to `label`.
@@ -397,56 +434,40 @@ impl Project {
         self.sheet(py, Core::history_sheet)
     }
 
-    /// One row for each face in each frame whose number is a multiple of `every`.
-    #[pyo3(signature = (*, video = None, people = None, every = 1))]
-    fn faces(
-        &self,
-        py: Python<'_>,
-        video: Option<Video>,
-        people: Option<Several<String>>,
-        every: u32,
-    ) -> Result<Table> {
-        self.export_table(
-            py,
-            Format::Faces,
-            Selection { video, people, options: Options { every, ..Options::default() } },
-        )
+    /// One row for each face in each frame. This table and the next five take the keywords of `export`.
+    #[pyo3(signature = (**options))]
+    fn faces(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::Faces, options)
+    }
+
+    /// One row for each person in each frame, with a box round all that is visible of them.
+    #[pyo3(signature = (**options))]
+    fn people_boxes(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::People, options)
+    }
+
+    /// The shots with their people and scale; `with_people`, `without` and `scale` search them.
+    #[pyo3(signature = (**options))]
+    fn shots(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::Shots, options)
     }
 
     /// When each person is on screen, bridging absences up to `gap` seconds.
-    #[pyo3(signature = (*, video = None, people = None, gap = None, min_length = None))]
-    fn appearances(
-        &self,
-        py: Python<'_>,
-        video: Option<Video>,
-        people: Option<Several<String>>,
-        gap: Option<f64>,
-        min_length: Option<f64>,
-    ) -> Result<Table> {
-        let options = Options { bridging: bridging(gap, min_length), ..Options::default() };
-        self.export_table(py, Format::Appearances, Selection { video, people, options })
+    #[pyo3(signature = (**options))]
+    fn appearances(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::Appearances, options)
     }
 
-    /// Screen time by person and film.
-    #[pyo3(signature = (*, video = None, people = None))]
-    fn screen_time(
-        &self,
-        py: Python<'_>,
-        video: Option<Video>,
-        people: Option<Several<String>>,
-    ) -> Result<Table> {
-        self.export_table(py, Format::ScreenTime, Selection { video, people, options: Options::default() })
+    /// Screen time by person and film, or `by` an attribute.
+    #[pyo3(signature = (**options))]
+    fn screen_time(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::ScreenTime, options)
     }
 
     /// Who shares the screen with whom, and for how long.
-    #[pyo3(signature = (*, video = None, people = None))]
-    fn together(
-        &self,
-        py: Python<'_>,
-        video: Option<Video>,
-        people: Option<Several<String>>,
-    ) -> Result<Table> {
-        self.export_table(py, Format::Together, Selection { video, people, options: Options::default() })
+    #[pyo3(signature = (**options))]
+    fn together(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+        self.export_table(py, Format::Together, options)
     }
 
     /// The appearances that match a photograph of one face.
@@ -468,30 +489,23 @@ impl Project {
     }
 
     /// Writes any format of `castlist export`, by default the one that the name implies, and returns the paths.
-    #[pyo3(signature = (
-        output, format = None, *, video = None, people = None, gap = None, min_length = None,
-        start_timecode = None, every = 1,
-    ))]
+    ///
+    /// The keywords are the command's options: `video`, `people`, `with_people`, `without`, `scale`, `faces_only`,
+    /// `gap`, `min_length`, `start_timecode`, `timecode`, `every`, `by`, `handles`, `keep`, `models` and `force`.
+    #[pyo3(signature = (output, format = None, **options))]
     fn export(
         &self,
         py: Python<'_>,
         output: PathBuf,
         format: Option<&str>,
-        video: Option<Video>,
-        people: Option<Several<String>>,
-        gap: Option<f64>,
-        min_length: Option<f64>,
-        start_timecode: Option<&str>,
-        every: u32,
+        options: Option<&Bound<'_, PyDict>>,
     ) -> Result<Vec<PathBuf>> {
         let unclear =
             || InputError::new_err(format!("the name {} does not tell the format", output.display()));
         let format = format.map_or_else(|| Format::for_path(&output).ok_or_else(unclear), parsed)?;
-        let start_timecode = start_timecode.map(parsed).transpose()?;
-        let options =
-            Options { bridging: bridging(gap, min_length), start_timecode, every, ..Options::default() };
+        let keywords = Keywords::read(options)?;
         let exported = self.with(py, |core| {
-            let options = Selection { video, people, options }.resolve(core)?;
+            let options = keywords.resolve(core)?;
             let mut go_on = |_| interrupt::check().map_or(ControlFlow::Break(()), ControlFlow::Continue);
             Ok(castlist_export::export_with_progress(core, format, &options, &output, &mut go_on)?)
         })?;
