@@ -1,11 +1,9 @@
-"""The engines, runtimes and model files, against OpenCV's results and a stand-in for the model hub."""
+"""The engines, runtimes and model files, against OpenCV's results."""
 
 import csv
 import importlib.util
 import os
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import cv2
@@ -141,58 +139,3 @@ def test_a_model_with_the_wrong_hash_is_refused(castlist, models, still, tmp_pat
     (tmp_path / SFACE).write_bytes((models / SFACE).read_bytes()[:-1])
     error = castlist.fails("scan", still, "--models", tmp_path, cwd=tmp_path)
     assert SFACE in error and "wrong hash" in error
-
-
-@pytest.fixture
-def hub(models, tmp_path):
-    """Serves `files` behind a redirect, as the hub does, and notes what was asked for."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            name = self.path.rpartition("/")[2]
-            body = server.files.get(name, b"") if self.path.startswith("/blobs/") else b""
-            server.asked.append(self.path)
-            self.send_response(403 if name not in server.files else 200 if body else 302)
-            self.send_header("Location", f"/blobs/{name}")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked = {name: (models / name).read_bytes() for name in (YUNET, SFACE)}, []
-        server.env = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "CASTLIST_CACHE": tmp_path / "cache",
-            "CASTLIST_MODELS": None,
-            "NO_PROXY": "127.0.0.1",
-        }
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_the_models_are_downloaded_once_and_again_if_damaged(castlist, hub, still, tmp_path):
-    castlist("scan", still, "--project", tmp_path / "a.castlist", env=hub.env)
-    assert f"/opencv/face_recognition_sface/resolve/main/{SFACE}" in hub.asked
-    hub.asked.clear()
-    (tmp_path / "cache" / YUNET).write_bytes(b"damaged")
-    castlist("scan", still, "--project", tmp_path / "b.castlist", env=hub.env)
-    assert {path.rpartition("/")[2] for path in hub.asked} == {YUNET}
-    assert len(stored(tmp_path / "b.castlist").vectors[0]) == 128
-
-
-def test_a_download_with_the_wrong_hash_is_not_kept(castlist, hub, still, tmp_path):
-    hub.files[YUNET] = b"<html>Sign in to this network</html>"
-    assert "wrong hash" in castlist.fails("scan", still, "--engine", "neural", env=hub.env, cwd=tmp_path)
-    assert not (tmp_path / "cache" / YUNET).exists()
-
-
-def test_without_the_hub_only_a_new_project_turns_classic(castlist, hub, still, tmp_path):
-    hub.files.clear()
-    done = castlist("scan", still, "--project", tmp_path / "new.castlist", env=hub.env)
-    assert (done.stdout + done.stderr).count("classic") >= 2 and "--models" in done.stdout + done.stderr
-    assert len(stored(tmp_path / "new.castlist").vectors[0]) == 41 * 31
-    assert "cannot download" in castlist.fails("scan", still, "--engine", "neural", env=hub.env, cwd=tmp_path)

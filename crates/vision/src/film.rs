@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::media::{FileKind, Matrix, Rate, dvd_title, image_sequences, read_photo};
+use crate::media::{Matrix, Rate};
 
 /// A flat film has only a left eye.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -151,17 +151,9 @@ impl<'a> Decoder<'a> {
             }
             let mut planes = self.spare.1.try_recv().unwrap_or_else(|_| vec![0; self.sample_bytes()]);
             self.nut.read(&frame, &mut planes)?;
-            return Ok(Decoded::Views(time, self.views(planes)));
+            let picture = Picture::new(self.size.0, self.size.1, planes, Some(self.spare.0.clone()));
+            return Ok(Decoded::Views(time, self.film.views(picture, self.size)));
         }
-    }
-
-    fn views(&self, planes: Vec<u8>) -> Vec<View> {
-        let (film, (width, height)) = (self.film, self.size);
-        let picture = Arc::new(Picture::new(width, height, planes, Some(self.spare.0.clone())));
-        let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(film.layout.is_stereo()));
-        eyes.map(|eye| film.share_of(eye).scaled(width as f32, height as f32))
-            .map(|stored| View::new(Arc::clone(&picture), stored, film.width as f32, film.height as f32))
-            .collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! From stored frames to the picture that a viewer sees: one eye, upright, with square pixels, in SDR.
 
+use std::sync::Arc;
+
 use super::colour::Matrix;
 use super::ffmpeg::{self, Running};
 use crate::picture::{Picture, View, even};
@@ -47,7 +49,16 @@ impl Film {
         if planes.len() != Picture::bytes(width, height) {
             return Err(failure(format!("it has no frame at {time:.3} s")));
         }
-        Ok(View::whole(Picture::new(width, height, planes, None)))
+        Ok(View::whole(Picture::new(width, height, planes, None).with_matrix(self.coding.matrix)))
+    }
+
+    /// One view for each eye of a frame that holds both, and is stored at this size.
+    pub(crate) fn views(&self, frame: Picture, (width, height): (usize, usize)) -> Vec<View> {
+        let picture = Arc::new(frame.with_matrix(self.coding.matrix));
+        let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(self.layout.is_stereo()));
+        eyes.map(|eye| self.share_of(eye).scaled(width as f32, height as f32))
+            .map(|stored| View::new(Arc::clone(&picture), stored, self.width as f32, self.height as f32))
+            .collect()
     }
 
     fn eye_graph(&self, eye: Eye, size: (usize, usize), matrix: Matrix) -> String {

@@ -9,16 +9,17 @@ const VIDEOS: &str = "264 265 3g2 3gp 3gp2 3gpp amv asf avi dav dif divx dv dvr-
     m1v m2p m2t m2ts m2v m4v mjpeg mjpg mk3d mkv mov mp2v mp4 mpe mpeg mpg mpv mqv mts mxf nsv nut ogm ogv qt rm rmvb \
     tod tp trp ts vob vro webm wmv wtv xvid y4m";
 const PHOTOS: &str = "avif bmp heic heif hif jfif jpe jpeg jpg pgm png pnm ppm tif tiff webp";
-/// Sound and raw photographs that come in a video's container.
-const NOT_VIDEOS: &str = "aax cr3 m4a m4b m4p m4r mka ra weba wma";
+/// Sound, subtitles and raw photographs that come in a video's container.
+const NOT_VIDEOS: &str = "3ga aax aob cr3 f4a m4a m4b m4p m4r mka mks sub weba wma";
 
 pub(super) const PLAYLIST: &str =
     "it is a playlist, which castlist never follows: scan the videos that it names";
-const UNSCANNED: [(&str, &str); 5] = [
+const UNSCANNED: [(&str, &str); 6] = [
     ("asx avs ffconcat m3u m3u8 mpd pls strm vpy xspf", PLAYLIST),
     ("iso nrg", "it is a disc image: mount or unpack it, and scan the folder"),
     ("ari braw cine crm nev r3d", "it is a camera's raw video: convert it with the maker's program"),
     ("lrf lrv", "it is a camera's small copy of another video"),
+    ("crdownload download part partial", "it is an unfinished download"),
     ("gif", "it is a GIF: name the file itself to scan it"),
 ];
 
@@ -56,11 +57,6 @@ impl FileKind {
 
 fn has_extension(path: &Path, known: &str) -> bool {
     path.extension().is_some_and(|extension| known.split(' ').any(|one| extension.eq_ignore_ascii_case(one)))
-}
-
-/// Whether a file met in a folder is taken for a film.
-pub fn is_video_name(path: &Path) -> bool {
-    FileKind::of(path) == FileKind::Video
 }
 
 /// Whether a file met in a folder is taken for a photo.
@@ -176,7 +172,7 @@ pub fn image_sequences(photos: &[PathBuf]) -> Vec<String> {
 }
 
 /// One word of a command that the user may paste into a shell.
-pub(super) fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     if cfg!(windows) { format!("\"{word}\"") } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 

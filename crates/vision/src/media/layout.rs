@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::vector::{dot, standardised};
 use crate::{Eye, Film, Layout, Packing};
 
 /// Side-by-side eyes narrower than this, and top-bottom eyes wider than that, are squeezed.
@@ -59,9 +60,9 @@ pub fn eyes_agree(film: &Film) -> bool {
         let view = packed.frame_view(film.duration * share, Eye::Left, 192).ok()?;
         let [left, right] = [Eye::Left, Eye::Right].map(|eye| {
             let area = film.share_of(eye).scaled(view.area().width, view.area().height);
-            crate::faces::pattern(&view.grey(area, 12, 12))
+            standardised(&view.grey(area, 12, 12))
         });
-        Some(crate::faces::dot(&left, &right))
+        Some(dot(&left, &right))
     };
     [0.25, 0.5, 0.75]
         .into_iter()

@@ -18,11 +18,12 @@ mod probe;
 mod rate;
 mod report;
 mod shots;
+mod turn;
 
 pub use colour::Matrix;
 pub(crate) use decode::{Decoder, Sampling};
-pub use kinds::{FileKind, dvd_title, image_sequences, is_photo_name, is_video_name};
-pub use photo::read_photo;
+pub use kinds::{FileKind, dvd_title, image_sequences, is_photo_name, quoted};
+pub(crate) use photo::read_photo;
 pub use probe::{probe, probe_within};
 pub use rate::Rate;
 pub use report::MAX_PICTURE_SIDE;

@@ -70,7 +70,7 @@ impl<'a> Report<'a> {
             )));
         }
         // Sound may come first, and a capture or an edit list may start far from a key frame.
-        let mut more_packets = [4, 100, 300, 900, 9000].into_iter();
+        let mut more_packets = [4, 100, 300, 900, 2700].into_iter();
         loop {
             if let Some(frame) =
                 list(&report["frames"]).iter().find(|frame| frame["stream_index"] == video["index"])
@@ -79,10 +79,12 @@ impl<'a> Report<'a> {
             }
             let codec = text(&video["codec_name"]);
             let Some(packets) = more_packets.next() else {
-                ffmpeg::require_decoder(codec, path)?;
                 let why = format!("none of its first frames ({codec}) can be read");
                 return Err(Error::Decode { path: path.into(), why });
             };
+            if packets > 100 {
+                ffmpeg::require_decoder(codec, path)?;
+            }
             report = ask(&["-select_streams", &video["index"].to_string()], packets)?;
         }
     }
