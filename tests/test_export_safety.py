@@ -98,14 +98,14 @@ def test_every_film_is_checked_before_the_first_is_rendered(castlist, demo, tmp_
     folder.mkdir()
     films = [tmp_path / "a.mp4", tmp_path / "b.mp4"]
     for start, film in enumerate(films):
-        ffmpeg("-ss", start, "-t", 1, "-i", demo.flat, "-preset", "ultrafast", film)
+        ffmpeg("-ss", start / 5, "-t", 1, "-i", demo.flat, "-preset", "ultrafast", film)
     castlist("scan", *films, "--project", project, "--portraits", demo.portraits)
     for spoil, cause in [
         (lambda: shutil.copy(demo.flat, films[1]), "changed"),
         (films[1].unlink, "no longer"),
     ]:
         spoil()
-        for form in (("video",), ("cut", "--person", "Ada")):
+        for form in (("video",), ("blur",), ("cut", "--person", "Ada")):
             line = castlist.fails("export", "--project", project, "--output", folder, "--format", *form)
             assert "b.mp4" in line and cause in line
     assert not list(folder.iterdir())

@@ -10,7 +10,7 @@ use castlist_project::{Bridging, PersonId, Project};
 use castlist_tables::Timecode;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::options::ProjectArg;
+use crate::options::{ModelsArg, ProjectArg};
 use crate::output::{FormatArg, remark};
 
 /// What `shots` and `export` share.
@@ -103,6 +103,11 @@ pub struct Args {
     /// For selects and cut: add this much before and after each clip
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, default_value_t = 0.0)]
     handles: f64,
+    /// For blur: leave this person visible; may be repeated. With --person instead, that person is hidden
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    keep: Vec<String>,
+    #[command(flatten)]
+    models: ModelsArg,
     /// For faces, people and coco: only every Nth frame
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: u32,
@@ -132,6 +137,8 @@ impl Args {
             every: self.every,
             handles: self.handles,
             force: self.force,
+            keep: people(&project, &self.keep)?,
+            models: self.models.models,
             ..self.selection.options(&project)?
         };
         let is_text = !format.needs_video() && format.extension().is_some();

@@ -68,6 +68,10 @@ pub fn export_with_progress(
         match format {
             Format::Crops => crops::write(&part, &path, progress)?,
             Format::Video => video::with_boxes(part.only_film(format)?, &path, progress)?,
+            Format::Blur => {
+                let warning = video::blur(part.only_film(format)?, &path, progress)?;
+                exported.warnings.extend(warning.filter(|_| index == 0));
+            }
             Format::Cut => video::cut(&part, &path, progress)?,
             _ => write_file(&path, |out| write_text(&part, format, Some(&path), out))?,
         }
@@ -155,6 +159,8 @@ fn write_text(selection: &Selection, format: Format, path: Option<&Path>, out: &
         Coco => annotation::coco(film()?, out),
         Cvat => annotation::cvat(film()?, out),
         LabelStudio => annotation::label_studio(selection, out),
-        Crops | Video | Cut => Err(Error::Invalid(format!("{format} is not text: say where to write it"))),
+        Crops | Video | Cut | Blur => {
+            Err(Error::Invalid(format!("{format} is not text: say where to write it")))
+        }
     }
 }

@@ -64,6 +64,7 @@ formats! {
     Crops       "crops"        "-crops"             "Face crops" "A folder of pictures per person"
     Video       "video"        ".named.mp4"         "Video with names" "A copy of the film with named boxes drawn"
     Cut         "cut"          ".cut.mp4"           "Cut" "A person's appearances or the chosen shots, one after another"
+    Blur        "blur"         ".blurred.mp4"       "Blurred copy" "A copy of the film in which heads are hidden"
 }
 
 impl Format {
@@ -77,13 +78,13 @@ impl Format {
         use Format::*;
         matches!(
             self,
-            WebVtt | Srt | Elan | Otio | Edl | Fcpxml | Premiere | Avid | Mot | Coco | Cvat | Video
+            WebVtt | Srt | Elan | Otio | Edl | Fcpxml | Premiere | Avid | Mot | Coco | Cvat | Video | Blur
         )
     }
 
     /// Whether the film's own file must be at hand.
     pub fn needs_video(self) -> bool {
-        matches!(self, Self::Video | Self::Cut)
+        matches!(self, Self::Video | Self::Cut | Self::Blur)
     }
 
     /// Whether it needs a person, or else a filter of shots.
@@ -94,7 +95,7 @@ impl Format {
     /// Whether it lists appearances, and so follows the gap and the minimum length.
     pub fn has_appearances(self) -> bool {
         use Format::*;
-        !self.is_annotation() && !matches!(self, Faces | People | Shots | Crops | Video)
+        !self.is_annotation() && !matches!(self, Faces | People | Shots | Crops | Video | Blur)
     }
 
     pub fn has_timecode(self) -> bool {
@@ -107,7 +108,7 @@ impl Format {
     }
 
     pub fn takes_keep(self) -> bool {
-        false
+        self == Self::Blur
     }
 
     /// Whether it can be limited to some shots, and to the time in which a face is seen.

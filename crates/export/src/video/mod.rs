@@ -1,11 +1,13 @@
 //! Videos rendered by FFmpeg. No text of the user's enters a filter graph.
 
+mod blur;
 mod cut;
 mod overlay;
 mod render;
 
 use castlist_vision::ffmpeg;
 
+pub(crate) use blur::write as blur;
 pub(crate) use cut::write as cut;
 pub(crate) use overlay::write as with_boxes;
 

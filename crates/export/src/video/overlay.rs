@@ -7,7 +7,7 @@ use castlist_project::Who;
 use castlist_vision::{Eye, Rect};
 
 use super::render::{Render, SOUND, even_size, first_frame_time, keep_times, picture_options};
-use crate::error::{Result, write_file};
+use crate::error::Result;
 use crate::options::Progress;
 use crate::selection::{FilmView, NamedTrack, colour_of, key_frames};
 use crate::text::{COLOURS, JOINER};
@@ -16,7 +16,9 @@ const UNKNOWN_COLOUR: u32 = 0xc8c8c8;
 
 pub(crate) fn write(view: &FilmView, output: &Path, progress: Progress) -> Result<()> {
     let (film, render) = (&view.scanned.film, Render::new(output)?);
-    write_file(&render.folder().join("names.ass"), |out| script(view, first_frame_time(film), out))?;
+    let mut names = Vec::new();
+    script(view, first_frame_time(film), &mut names)?;
+    std::fs::write(render.folder().join("names.ass"), names)?;
     let (mut command, (width, height)) = (render.command(), even_size(film));
     film.add_input(&mut command, 0.0);
     let graph = format!("{},ass=names.ass,pad={width}:{height}[picture]", film.display_graph(Eye::Left));
