@@ -1,4 +1,4 @@
-"""Blur. A face counts as hidden when nothing is left of its fine detail, in every frame and eye of the demo's truth."""
+"""Blur. A face counts as hidden when nothing is left of its fine detail."""
 
 from fractions import Fraction
 
@@ -12,7 +12,10 @@ from ffmpeg_versions import fps_mode
 def detail_left(before, after, face, shift=0):
     """How much of the fine detail in the middle of a face is still there: near 1 for all, near 0 for none."""
     width, height = 512, 288
-    left, top = round((face.x + 0.1 * face.width) * width + shift), round((face.y + 0.1 * face.height) * height)
+    left, top = (
+        round((face.x + 0.1 * face.width) * width + shift),
+        round((face.y + 0.1 * face.height) * height),
+    )
     box = np.s_[top : top + round(0.8 * face.height * height), left : left + round(0.8 * face.width * width)]
     one, other = (np.diff(picture[box].astype(float), n=2, axis=0) for picture in (before, after))
     return (one * other).sum() / (one * one).sum()
@@ -25,7 +28,9 @@ def outcome(film, blurred, faces):
     seen = {}
     for face in faces:
         if face.eye == "left":
-            seen.setdefault(face.person, []).append(detail_left(before[face.frame], after[face.frame], face) > 0.1)
+            seen.setdefault(face.person, []).append(
+                detail_left(before[face.frame], after[face.frame], face) > 0.1
+            )
     return seen
 
 
@@ -38,7 +43,10 @@ def test_everyone_but_the_kept_is_hidden_with_the_sound_and_timing_kept(awkward,
     output = awkward.file("blur", tmp_path / "a.mov", "--keep", NAMES["Ada"], "--keep", NAMES["Dev"])
     assert_only(outcome(awkward.film, output, demo.truth), "Ada", "Dev")
     assert frame_times(output) == pytest.approx(frame_times(awkward.film), abs=1e-5)
-    sounds = [ffmpeg("-i", f"file:{path}", "-vn", "-c", "copy", "-f", "adts", "-") for path in (awkward.film, output)]
+    sounds = [
+        ffmpeg("-i", f"file:{path}", "-vn", "-c", "copy", "-f", "adts", "-")
+        for path in (awkward.film, output)
+    ]
     assert sounds[0] == sounds[1]
     assert tone_start(output) == pytest.approx(demo.cuts[-1] / awkward.rate, abs=0.01)
     assert probe(output, "-show_streams")["streams"][0]["tags"]["timecode"] == "01:00:55;00"
@@ -59,7 +67,9 @@ def test_both_eyes_are_hidden(castlist, demo, named, tmp_path):
         # The demo puts a head a sixteenth of its height further left in the right eye.
         shifts = [512] if face.eye == "right" else [0, 512 - face.height * 288 / 0.74 / 16]
         for shift in shifts:
-            seen.setdefault(face.person, []).append(detail_left(before[face.frame], after[face.frame], face, shift) > 0.1)
+            seen.setdefault(face.person, []).append(
+                detail_left(before[face.frame], after[face.frame], face, shift) > 0.1
+            )
     assert_only(seen, "Ada")
 
 
@@ -126,7 +136,9 @@ def test_two_eyes_in_two_files_come_out_side_by_side(castlist, demo, tmp_path):
     before, after = pictures(demo.film, (1024, 288)), pictures(output, (1024, 288))
     assert len(after) == 12
     for face in demo.truth[:12]:
-        assert max(detail_left(before[face.frame], after[face.frame], face, shift) for shift in (0, 503)) < 0.1
+        assert (
+            max(detail_left(before[face.frame], after[face.frame], face, shift) for shift in (0, 503)) < 0.1
+        )
     assert np.abs(before[5, :, -40:] - after[5, :, -40:]).mean() < 2
 
 
@@ -141,5 +153,7 @@ def test_two_eyes_in_two_files_come_out_side_by_side(castlist, demo, tmp_path):
     ],
 )
 def test_a_request_that_could_leak_is_refused(castlist, named, tmp_path, options, cause):
-    assert cause in castlist.fails("export", "--project", named, "-o", tmp_path / "a.mp4", "--format", *options)
+    assert cause in castlist.fails(
+        "export", "--project", named, "-o", tmp_path / "a.mp4", "--format", *options
+    )
     assert list(tmp_path.iterdir()) == [named]

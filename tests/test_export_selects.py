@@ -2,9 +2,12 @@
 
 import io
 import json
+import re
+import shlex
 import shutil
 from fractions import Fraction
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 import opentimelineio as otio
 import pycmx
@@ -12,7 +15,7 @@ import pytest
 from lxml import etree
 
 from demo.film import CAST, SHOTS
-from exports import Exports, ffmpeg, frame_of, frames_shown, path_of, rows
+from exports import Exports, ffmpeg, frame_of, frame_times, frames_shown, path_of, rows
 
 EDGES = [0, *accumulate(length for length, _ in SHOTS)]
 NTSC = Fraction(30000, 1001)
@@ -238,3 +241,17 @@ def test_the_command_and_the_export_list_the_same_shots(mixed):
     assert [str(shot["shot"]) for shot in json.loads(listed)] == [
         row["shot"] for row in rows(mixed.text("shots", "--with", "Dev"))
     ]
+
+
+def test_the_editors_walk_through_runs(castlist, demo, tmp_path):
+    manual = (Path(__file__).parent.parent / "docs" / "exports.md").read_text(encoding="utf-8")
+    shutil.copytree(demo.portraits, tmp_path / "cast")
+    for film, start in [("day-1.mp4", 0), ("day-2.mov", EDGES[-2] / 25)]:
+        ffmpeg("-ss", start, "-i", demo.flat, "-frames:v", EDGES[2], "-preset", "ultrafast", tmp_path / film)
+    lines = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1].splitlines()
+    said = [castlist(*shlex.split(line, comments=True)[1:], cwd=tmp_path).stdout for line in lines]
+    assert re.search(r"day-1.mp4 +1 .* close +Ada .* 00:00:01:10\n$", said[1])
+    assert etree.parse(tmp_path / "ada.fcpxml").xpath("//spine/asset-clip/@name")[0] == "day-1"
+    assert frames_shown(tmp_path / "both.mp4", tmp_path / "day-2.mov") == list(range(SHOTS[-1][0]))
+    assert "|M:Bruno" in (tmp_path / "markers.edl").read_text(encoding="utf-8")
+    assert len(frame_times(tmp_path / "public.mp4")) == EDGES[2]

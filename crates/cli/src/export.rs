@@ -100,6 +100,9 @@ pub struct Args {
     /// Shorter appearances are left out
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, default_value_t = Bridging::default().min_length)]
     min_length: f64,
+    /// For screen-time: sum it by this column of the cast list
+    #[arg(long, value_name = "ATTRIBUTE")]
+    by: Option<String>,
     /// For selects and cut: add this much before and after each clip
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, default_value_t = 0.0)]
     handles: f64,
@@ -137,6 +140,7 @@ impl Args {
             every: self.every,
             handles: self.handles,
             force: self.force,
+            by: self.by,
             keep: people(&project, &self.keep)?,
             models: self.models.models,
             ..self.selection.options(&project)?

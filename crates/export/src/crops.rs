@@ -70,7 +70,7 @@ fn holds_only(folder: &Path, files: &HashSet<PathBuf>) -> std::io::Result<bool> 
 
 fn write_pictures(selection: &Selection, root: &Path, out: &mut dyn Write, progress: Progress) -> Result<()> {
     let mut columns = COLUMNS.map(String::from).to_vec();
-    let attributes = AttributeColumns::append(selection.project.people(), &mut columns);
+    let attributes = AttributeColumns::append(selection.project, &mut columns);
     let mut index = CsvWriter::new(out, &columns)?;
     let (mut people, mut films) = (HashSet::from([INDEX.to_owned()]), HashSet::new());
     let mut folders = HashMap::new();

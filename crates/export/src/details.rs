@@ -4,36 +4,26 @@ use castlist_project::Person;
 use castlist_tables::tidy_name;
 use serde_json::{Value, json};
 
-use crate::attributes;
-
 /// A person's identifier, note and attributes, for formats that have a field for each.
-pub(crate) fn fields(person: &Person) -> Vec<(String, String)> {
-    let mut fields =
-        vec![("identifier".into(), tidy_name(&person.identifier)), ("note".into(), tidy_name(&person.note))];
-    let reserved = ["identifier", "note"].map(String::from);
-    fields.extend(
-        attributes::of(person).map(|(name, value)| (attributes::heading(name, &reserved), tidy_name(value))),
-    );
-    fields.retain(|(_, value)| !value.is_empty());
-    fields
+pub(crate) fn fields(person: &Person) -> impl Iterator<Item = (&str, String)> {
+    let attributes = person.attributes.iter().map(|(name, value)| (name.as_str(), value));
+    let all = [("identifier", &person.identifier), ("note", &person.note)].into_iter().chain(attributes);
+    all.map(|(name, value)| (name, tidy_name(value))).filter(|(_, value)| !value.is_empty())
 }
 
 /// The same on one line, for formats that have one free field.
 pub(crate) fn details(person: &Person) -> String {
-    let own = [&person.identifier, &person.note].map(|text| tidy_name(text));
-    let attributes = attributes::of(person).map(|(name, value)| tidy_name(&format!("{name}: {value}")));
-    own.into_iter().filter(|text| !text.is_empty()).chain(attributes).collect::<Vec<_>>().join("; ")
+    let phrase = |(name, value): (&str, String)| match name {
+        "identifier" | "note" => value,
+        _ => format!("{name}: {value}"),
+    };
+    fields(person).map(phrase).collect::<Vec<_>>().join("; ")
 }
 
-/// The same as a JSON object.
-pub(crate) fn details_json(person: &Person) -> Value {
-    json!({"identifier": person.identifier, "note": person.note, "attributes": Value::from_iter(attributes::of(person))})
-}
-
-/// One object with the fields of two.
-pub(crate) fn merged(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
-        fields.extend(more);
-    }
+/// The same as JSON, added to an object.
+pub(crate) fn with_details(mut object: Value, person: &Person) -> Value {
+    object["identifier"] = json!(person.identifier);
+    object["note"] = json!(person.note);
+    object["attributes"] = json!(person.attributes);
     object
 }

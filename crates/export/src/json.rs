@@ -7,7 +7,7 @@ use castlist_vision::{Sighting, rect_at};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::details::{details_json, merged};
+use crate::details::with_details;
 use crate::error::Result;
 use crate::format::Format;
 use crate::selection::{FilmView, NamedTrack, Selection, key_frames};
@@ -88,7 +88,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     answers.rows = kept.collect();
     let people = people.iter().map(|person| {
         let seconds = screen_times.get(&person.id).copied().unwrap_or(0.0);
-        merged(json!({"name": person.name, "seconds": Rounded(seconds, 4)}), details_json(person))
+        with_details(json!({"name": person.name, "seconds": Rounded(seconds, 4)}), person)
     });
 
     write!(out, "{{\"format\":\"castlist\",\"version\":{VERSION},\n\"people\":{}", Value::from_iter(people))?;

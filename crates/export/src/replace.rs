@@ -112,5 +112,6 @@ fn is_our_text(head: &str, people: &[Person]) -> bool {
 }
 
 fn is_scores(row: &str) -> bool {
-    row.starts_with("0,") && row.split(',').all(|cell| cell.parse::<f64>().is_ok())
+    row.strip_prefix("0,")
+        .is_some_and(|scores| scores.split(',').all(|cell| cell.contains('e') && cell.parse::<f64>().is_ok()))
 }

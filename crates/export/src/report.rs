@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use castlist_project::{Appearance, Person, Project, Role, Who, counted};
+use castlist_project::{Appearance, Person, Project, Role, Who, counted, moment};
 use castlist_tables::clock;
 use quick_xml::escape::escape;
 
@@ -66,6 +66,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     if !cast.is_empty() {
         portraits(selection.project, &cast, out)?;
         screen_time(&cast, length, out)?;
+        audited(selection, out)?;
         writeln!(out, "<h2>Timeline</h2>")?;
         for film in selection.films.iter().filter(|film| !film.parts.is_empty()) {
             if selection.films.len() > 1 {
@@ -114,6 +115,7 @@ fn portraits(project: &Project, cast: &[Member], out: &mut dyn Write) -> Result<
             clock(seconds),
             counted(appearances, "appearance"),
             match (100.0 * confirmed / seconds).round() {
+                _ if seconds == 0.0 => "seen only in the audit".into(),
                 _ if confirmed == 0.0 => "inferred".into(),
                 100.0.. => "confirmed".into(),
                 share => format!("{}% confirmed, the rest inferred", share.max(1.0)),
@@ -138,9 +140,43 @@ fn screen_time(cast: &[Member], length: f64, out: &mut dyn Write) -> Result<()> 
     writeln!(out, "<h2>Screen time</h2>\n<table>")?;
     for &Member { person, seconds, .. } in cast {
         let figures = [clock(seconds), format!("{:.1}%", 100.0 * seconds / length)];
-        bar(out, &name(person), &colour(person), seconds / cast[0].seconds, &figures)?;
+        bar(out, &name(person), &colour(person), seconds / cast[0].seconds.max(f64::MIN_POSITIVE), &figures)?;
     }
     Ok(writeln!(out, "</table>")?)
+}
+
+/// The audit's estimates, film by film, each with its interval drawn across the film's length.
+fn audited(selection: &Selection, out: &mut dyn Write) -> Result<()> {
+    let Some(audit) = &selection.audit else { return Ok(()) };
+    for film in &selection.films {
+        let estimates = film
+            .parts
+            .iter()
+            .filter_map(|part| Some((part.person, audit.estimate(film.scanned.id, &[part.person.id])?)));
+        let estimates = Vec::from_iter(estimates);
+        let Some(frames) = estimates.iter().map(|(_, estimate)| estimate.frames).max() else { continue };
+        writeln!(
+            out,
+            "<h3>{}, corrected by an audit of {}</h3>\n<table class=audit>\n<tr><th><td>\
+             <td class=figure>Measured<td class=figure>Estimate<td class=figure colspan=2>95% interval",
+            escape(film.title()),
+            counted(frames as usize, "frame"),
+        )?;
+        for (person, it) in estimates {
+            let [left, width] =
+                [it.low, it.high - it.low].map(|seconds| Rounded(100.0 * seconds / film.scanned.end, 2));
+            let [measured, seconds, low, high] = [it.measured, it.seconds, it.low, it.high].map(moment);
+            writeln!(
+                out,
+                "<tr style='{}'><th scope=row>{}<td><div class=bar style='margin-left:{left}%;width:{width}%'></div>\
+                 <td class=figure>{measured}<td class=figure>{seconds}<td class=figure colspan=2>{low} to {high}",
+                colour(person),
+                name(person),
+            )?;
+        }
+        writeln!(out, "</table>")?;
+    }
+    Ok(())
 }
 
 fn timeline(film: &FilmView, out: &mut dyn Write) -> Result<()> {

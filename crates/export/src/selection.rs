@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use castlist_audit::Audit;
 use castlist_project::{
     Appearance, Bridging, Frames, Person, PersonId, Project, ScannedFilm, Track, Verdict,
 };
@@ -18,6 +19,8 @@ pub(crate) struct Selection<'a> {
     pub project: &'a Project,
     pub options: &'a Options,
     pub films: Vec<FilmView<'a>>,
+    /// The checked frames, where the format gives screen time and it is the time that they judge.
+    pub audit: Option<Audit<'a>>,
 }
 
 /// One film's part of the selection.
@@ -94,12 +97,37 @@ impl<'a> Selection<'a> {
         options.check(project, format)?;
         let films = chosen_films(project, options)?.iter();
         let films = films.map(|film| FilmView::new(project, format, options, film));
-        Ok(Self { project, options, films: films.collect::<Result<_>>()? })
+        let mut selection = Self { project, options, films: films.collect::<Result<_>>()?, audit: None };
+        let gives_time = matches!(format, Format::ScreenTime | Format::Json | Format::Report);
+        if gives_time && !options.faces_only && options.shots.is_empty() {
+            selection.add_audit(Audit::of(project)?)?;
+        }
+        Ok(selection)
+    }
+
+    /// Someone whom the audit saw in a film gets a part in it, even if no track has their name.
+    fn add_audit(&mut self, audit: Audit<'a>) -> Result<()> {
+        for film in &mut self.films {
+            for id in audit.seen_in(film.scanned.id) {
+                let is_chosen = self.options.people.is_empty() || self.options.people.contains(&id);
+                if is_chosen && film.parts.iter().all(|part| part.person.id != id) {
+                    let person = self.project.person(id)?;
+                    film.parts.push(Part {
+                        person,
+                        seconds: 0.0,
+                        spans: Vec::new(),
+                        appearances: Vec::new(),
+                    });
+                }
+            }
+        }
+        self.audit = Some(audit).filter(|audit| !audit.is_empty());
+        Ok(())
     }
 
     pub fn split(self) -> impl Iterator<Item = Self> {
-        let Self { project, options, films } = self;
-        films.into_iter().map(move |film| Self { project, options, films: vec![film] })
+        let Self { project, options, films, .. } = self;
+        films.into_iter().map(move |film| Self { project, options, films: vec![film], audit: None })
     }
 
     pub fn only_film(&self, format: Format) -> Result<&FilmView<'a>> {

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use castlist_project::{Cell, Person, Sheet};
+use castlist_audit::Audit;
+use castlist_project::{Cell, Person, Sheet, sheet_heading};
 
 use crate::attributes::{self, AttributeColumns};
 use crate::error::{Error, Result};
@@ -12,26 +13,27 @@ use crate::selection::{FilmView, Part, Selection};
 use crate::sheet::{CsvWriter, count, text};
 use crate::timeline::Timeline;
 
-/// Takes a row, and the person whose attributes belong after it.
-type Emit<'a> = &'a mut dyn FnMut(&[Cell], Option<&Person>) -> Result<()>;
+/// Takes a row, and the people whom it is about.
+type Emit<'a> = &'a mut dyn FnMut(&[Cell], &[&Person]) -> Result<()>;
 type Rows = fn(&FilmView, Emit) -> Result<()>;
 
-/// A table's own columns, then the timecodes of its times, then the people's attributes.
-struct Layout {
+/// A table's own columns, then the timecodes of its times, the audit's estimate, and the people's attributes.
+struct Layout<'a> {
     columns: Vec<String>,
     rows: Rows,
     /// The columns that are given as timecode too.
     times: Vec<usize>,
-    attributes: AttributeColumns,
+    audit: Option<&'a Audit<'a>>,
+    attributes: AttributeColumns<'a>,
 }
 
-impl Layout {
-    fn new(selection: &Selection, format: Format) -> Result<Self> {
-        let Selection { project, options, .. } = *selection;
-        let (own, rows): (_, Rows) = match format {
-            Format::Faces | Format::People => {
-                ("video frame time track x y width height name confidence confirmed", boxes)
-            }
+impl<'a> Layout<'a> {
+    fn new(selection: &'a Selection<'a>, format: Format) -> Result<Self> {
+        const BOXES: &str = "video frame time track x y width height name confidence confirmed face";
+        let (project, options) = (selection.project, selection.options);
+        let (own, rows): (&str, Rows) = match format {
+            Format::Faces => (BOXES.trim_end_matches(" face"), faces),
+            Format::People => (BOXES, people),
             Format::Appearances => ("name start end video seconds identifier note", appearances),
             Format::ScreenTime if options.by.is_some() => {
                 ("video seconds share people any_seconds unknown_seconds unknown_share", by_attribute)
@@ -43,46 +45,57 @@ impl Layout {
             Format::Shots => ("video shot start end scale names unnamed", shots),
             _ => return Err(Error::Invalid(format!("{format} is not a table"))),
         };
-        let mut columns: Vec<String> = own.split(' ').map(String::from).collect();
-        if format == Format::People {
-            columns.push("face".into());
+        let (mut columns, mut times) = (Vec::from_iter(own.split(' ').map(String::from)), Vec::new());
+        for (at, name) in own.split(' ').enumerate().filter(|_| options.timecode) {
+            if ["time", "start", "end", "first", "last"].contains(&name) {
+                columns.push(if name == "time" { "timecode".into() } else { format!("{name}_timecode") });
+                times.push(at);
+            }
+        }
+        let audit = selection.audit.as_ref().filter(|_| format == Format::ScreenTime);
+        if audit.is_some() {
+            // For a group it is the time in which any of them is on screen that is estimated.
+            let of = if options.by.is_some() { "any_" } else { "" };
+            columns.extend(["estimate", "low", "high"].map(|name| format!("{of}{name}")));
+            columns.push("audited_frames".into());
         }
         if let Some(by) = &options.by {
-            columns.insert(1, attributes::heading(attributes::named(project, by)?, &columns));
+            columns.insert(1, sheet_heading(&columns, project.attribute_named(by)?));
         }
-        let is_time = |&at: &usize| ["time", "start", "end", "first", "last"].contains(&&*columns[at]);
-        let times: Vec<usize> =
-            (0..columns.len()).filter(|_| options.timecode && options.by.is_none()).filter(is_time).collect();
-        for &at in &times {
-            columns.push(format!("{}_timecode", columns[at]).replace("time_", ""));
-        }
-        let people = if own.ends_with("note") { project.people() } else { &[] };
-        let attributes = AttributeColumns::append(people, &mut columns);
-        let rows = if format == Format::People { people_boxes } else { rows };
-        Ok(Self { columns, rows, times, attributes })
+        let attributes = match own.ends_with("note") {
+            true => AttributeColumns::append(project, &mut columns),
+            false => AttributeColumns::default(),
+        };
+        Ok(Self { columns, rows, times, audit, attributes })
     }
 
     fn each_row(&self, selection: &Selection, take: &mut dyn FnMut(&[Cell]) -> Result<()>) -> Result<()> {
         for film in &selection.films {
             let mut timeline = None;
-            (self.rows)(film, &mut |own, person| {
+            (self.rows)(film, &mut |own, people| {
                 if own.len() == self.columns.len() {
                     return take(own);
                 }
-                let mut row = own.to_vec();
-                for &at in &self.times {
-                    let timeline = match &mut timeline {
-                        Some(timeline) => timeline,
-                        empty => empty.insert(Timeline::new(film, 0)?),
-                    };
-                    row.push(match own[at] {
-                        Cell::Seconds(time) => {
-                            Cell::Text(timeline.timecode(timeline.frame_at(time)).to_string())
-                        }
-                        _ => Cell::Empty,
-                    });
+                // Made at the first row, since it reads the film's frame times.
+                if timeline.is_none() && !self.times.is_empty() {
+                    timeline = Some(Timeline::new(film, 0)?);
                 }
-                row.extend(self.attributes.cells(person));
+                let mut row = own.to_vec();
+                row.extend(self.times.iter().map(|&at| match (&own[at], &timeline) {
+                    (Cell::Seconds(time), Some(timeline)) => {
+                        Cell::Text(timeline.timecode(timeline.frame_at(*time)).to_string())
+                    }
+                    _ => Cell::Empty,
+                }));
+                if let Some(audit) = self.audit {
+                    let estimate = audit
+                        .estimate(film.scanned.id, &Vec::from_iter(people.iter().map(|person| person.id)));
+                    row.extend(estimate.map_or([const { Cell::Empty }; 3], |it| {
+                        [it.seconds, it.low, it.high].map(Cell::Seconds)
+                    }));
+                    row.push(Cell::Count(estimate.map_or(0, |it| it.frames.into())));
+                }
+                row.extend(self.attributes.cells(people.first().copied()));
                 take(&row)
             })?;
         }
@@ -90,7 +103,7 @@ impl Layout {
     }
 
     fn sheet(&self, rows: Vec<Vec<Cell>>) -> Sheet {
-        Sheet { columns: self.columns.iter().map(|name| (&*name.clone().leak()).into()).collect(), rows }
+        Sheet { columns: self.columns.clone(), rows }
     }
 }
 
@@ -127,7 +140,7 @@ pub(crate) fn in_parts(
 }
 
 /// A row for each track in each frame. The last cell tells whether the face is seen.
-fn people_boxes(film: &FilmView, emit: Emit) -> Result<()> {
+fn people(film: &FilmView, emit: Emit) -> Result<()> {
     let frames = film.frames()?;
     film.each_frame(film.options.every, |frame, present| {
         present.iter().try_for_each(|named| {
@@ -146,13 +159,13 @@ fn people_boxes(film: &FilmView, emit: Emit) -> Result<()> {
                 Cell::Flag(named.verdict.confirmed),
                 Cell::Flag(named.track.shows_face(frame)),
             ];
-            emit(&row, None)
+            emit(&row, &[])
         })
     })
 }
 
-fn boxes(film: &FilmView, emit: Emit) -> Result<()> {
-    people_boxes(film, &mut |row, person| emit(&row[..row.len() - 1], person))
+fn faces(film: &FilmView, emit: Emit) -> Result<()> {
+    people(film, &mut |row, about| emit(&row[..row.len() - 1], about))
 }
 
 fn appearances(film: &FilmView, emit: Emit) -> Result<()> {
@@ -166,16 +179,16 @@ fn appearances(film: &FilmView, emit: Emit) -> Result<()> {
             text(&person.identifier),
             text(&person.note),
         ];
-        emit(&row, Some(person))
+        emit(&row, &[person])
     })
 }
 
 fn screen_time(film: &FilmView, emit: Emit) -> Result<()> {
-    film.parts.iter().try_for_each(|Part { person, seconds, spans, appearances }| {
+    film.parts.iter().try_for_each(|&Part { person, seconds, ref spans, ref appearances }| {
         let row = [
             text(&film.scanned.name),
             text(&person.name),
-            Cell::Seconds(*seconds),
+            Cell::Seconds(seconds),
             Cell::Fraction((seconds / film.scanned.end) as f32),
             count(appearances.len()),
             spans.first().map_or(Cell::Empty, |span| Cell::Seconds(span.start)),
@@ -183,14 +196,14 @@ fn screen_time(film: &FilmView, emit: Emit) -> Result<()> {
             text(&person.identifier),
             text(&person.note),
         ];
-        emit(&row, Some(person))
+        emit(&row, &[person])
     })
 }
 
 fn by_attribute(film: &FilmView, emit: Emit) -> Result<()> {
-    let (mut groups, unknown) =
-        attributes::screen_time(film, film.options.by.as_deref().unwrap_or_default())?;
-    let total = groups.iter().fold(unknown, |sum, group| sum + group.seconds);
+    let name = film.project.attribute_named(film.options.by.as_deref().unwrap_or_default())?;
+    let (mut groups, unknown) = attributes::screen_time(film, name)?;
+    let total = groups.iter().fold(unknown, |sum, group| sum + group.seconds).max(f64::MIN_POSITIVE);
     // A film in which nobody has a value still shows how much is unknown.
     if groups.is_empty() && unknown > 0.0 {
         groups.push(attributes::Group::default());
@@ -206,7 +219,7 @@ fn by_attribute(film: &FilmView, emit: Emit) -> Result<()> {
             Cell::Seconds(unknown),
             Cell::Fraction((unknown / total) as f32),
         ];
-        emit(&row, None)
+        emit(&row, &attributes::members(film.project, name, group.value))
     })
 }
 
@@ -219,7 +232,7 @@ fn together(film: &FilmView, emit: Emit) -> Result<()> {
             Cell::Seconds(seconds),
             Cell::Seconds(scene_seconds),
         ];
-        emit(&row, None)
+        emit(&row, &[])
     })
 }
 
@@ -237,7 +250,7 @@ fn shots(film: &FilmView, emit: Emit) -> Result<()> {
                 text(&names.collect::<Result<Vec<_>>>()?.join("; ")),
                 count(shot.unnamed),
             ];
-            emit(&row, None)?;
+            emit(&row, &[])?;
         }
     }
     Ok(())

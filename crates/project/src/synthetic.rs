@@ -46,7 +46,6 @@ struct Studio {
     still: Vec<u8>,
     /// The actor of each track so far.
     truth: Vec<usize>,
-    whole_people: bool,
 }
 
 fn time_of(frame: u32) -> f64 {
@@ -92,23 +91,12 @@ impl Studio {
             });
         let sightings =
             (first..=last).step_by(5).map(|frame| Sighting { frame, rect: rect_at(frame), eye: Eye::Left });
-        let body = |seen: Sighting| Sighting {
-            rect: Rect { x: seen.rect.x - 0.04, y: 0.15, width: 0.23, height: 0.85 },
-            ..seen
-        };
-        // The face is lost for the third quarter of the track.
-        let quarter = (last - first) / 4;
-        let turns_away = self.whole_people && self.truth.len().is_multiple_of(3);
         castlist_vision::Track {
-            body: sightings.clone().filter(|_| self.whole_people).map(body).collect(),
             first,
             last,
             sightings: sightings.collect(),
             faces: faces.collect(),
-            face_spans: match turns_away {
-                true => vec![[first, first.midpoint(last)], [last - quarter, last]],
-                false => vec![[first, last]],
-            },
+            face_spans: vec![[first, last]],
             ..Default::default()
         }
     }
@@ -136,11 +124,6 @@ impl Studio {
 impl Synthetic {
     /// Makes the project, and returns it with the true person of each track, from 0.
     pub fn write(self, path: &Path) -> Result<(Project, Vec<usize>)> {
-        self.write_with(path, false)
-    }
-
-    /// With `whole_people` every track has a body, and every third turns away for a while.
-    pub fn write_with(self, path: &Path, whole_people: bool) -> Result<(Project, Vec<usize>)> {
         if path.exists() || self.films == 0 || self.people == 0 {
             return Err(Error::Invalid("a synthetic project needs a new file, a film and a person".into()));
         }
@@ -152,8 +135,7 @@ impl Synthetic {
             })
         });
         let actors = actors.collect::<Result<_>>()?;
-        let mut studio =
-            Studio { random, actors, still: picture(96, 54, [120; 3])?, truth: Vec::new(), whole_people };
+        let mut studio = Studio { random, actors, still: picture(96, 54, [120; 3])?, truth: Vec::new() };
         let mut project = Project::open_or_create(path)?;
         project.write(|project| {
             (1..=self.films).try_for_each(|number| self.film(project, &mut studio, number))

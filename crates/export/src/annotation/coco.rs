@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::boxes::{UNKNOWN, frame_size, placed};
-use crate::details::{details_json, merged};
+use crate::details::with_details;
 use crate::error::Result;
 use crate::json::List;
 use crate::selection::FilmView;
@@ -44,7 +44,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     let kind = if view.options.faces_only { "face" } else { "person" };
     let people = view.parts.iter().map(|part| part.person).map(|person| {
         let id = UNKNOWN_CATEGORY + person.id.0;
-        merged(json!({"id": id, "name": person.name, "supercategory": kind}), details_json(person))
+        with_details(json!({"id": id, "name": person.name, "supercategory": kind}), person)
     });
     let unknown = json!({"id": UNKNOWN_CATEGORY, "name": UNKNOWN, "supercategory": kind});
     let categories = ascii(&[unknown].into_iter().chain(people).collect());

@@ -34,7 +34,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
 pub(crate) fn names(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     let mut columns =
         ["id", "name", "confidence", "confirmed", "identifier", "note"].map(String::from).to_vec();
-    let attributes = AttributeColumns::append(view.project.people(), &mut columns);
+    let attributes = AttributeColumns::append(view.project, &mut columns);
     let mut writer = CsvWriter::new(out, &columns)?;
     for named in &view.tracks {
         let mut row = vec![

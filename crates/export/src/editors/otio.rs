@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::media::media_url;
 use super::sequence::Sequence;
-use crate::details::{details, details_json};
+use crate::details::{details, with_details};
 use crate::error::Result;
 use crate::selection::{FilmView, Selection};
 use crate::timeline::Timeline;
@@ -90,7 +90,7 @@ pub(crate) fn markers(film: &FilmView, out: &mut dyn Write) -> Result<()> {
         tracks.push(track(
             &part.person.name,
             "Video",
-            json!({"castlist": details_json(part.person)}),
+            json!({"castlist": with_details(json!({}), part.person)}),
             children,
         ));
     }

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use castlist_project::{Frames, PersonId, Track, Verdict, Who};
-use castlist_vision::{Eye, Rect};
+use castlist_vision::{Eye, Film, Rect};
 
 use super::search::{Find, LIKELY, Look, MAX_DISPARITY, STRIDE};
 use crate::error::Result;
@@ -64,13 +64,13 @@ impl Plan {
             near.map(|index| Subject { track: &project.tracks()[index], is_shown: shown.contains(&index) })
                 .collect::<Vec<_>>()
         };
-        Ok(Self::of(&looks, frames, view.scanned.film.layout.is_stereo(), &subjects))
+        Ok(Self::of(&looks, frames, &view.scanned.film, &subjects))
     }
 
     fn of<'a>(
         looks: &[Look],
         frames: &Frames,
-        is_stereo: bool,
+        film: &Film,
         subjects: &dyn Fn(u32) -> Vec<Subject<'a>>,
     ) -> Self {
         // What the scan did not reach has no frame number, and so no track.
@@ -82,19 +82,20 @@ impl Plan {
             let span = [number(&take[0]), number(&take[take.len() - 1])];
             let claims = take.iter().map(|look| claims(look, number(look), span, &subjects(number(look))));
             let (verdicts, disparity) =
-                (follow(take, &Vec::from_iter(claims)), is_stereo.then(|| disparity(take)));
+                (follow(take, &Vec::from_iter(claims)), film.layout.is_stereo().then(|| disparity(take)));
             for (look, verdicts) in take.iter().zip(verdicts) {
                 let (frame, mut masks) = (number(look), Masks::default());
                 for (find, is_shown) in look.finds.iter().zip(verdicts) {
                     match is_shown {
                         Some(true) if find.is_face => masks.spared.push((find.eye, find.rect)),
-                        Some(false) => masks.hide(find.eye, find.rect, find.is_face, disparity),
+                        Some(false) => masks.hide(film, find.eye, find.rect, find.is_face, disparity),
                         _ => {}
                     }
                 }
                 for Subject { track, .. } in subjects(frame).into_iter().filter(|subject| !subject.is_shown) {
                     if (track.first..=track.last).contains(&frame) {
                         masks.hide(
+                            film,
                             track.eye_at(frame),
                             track.rect_at(frame),
                             track.shows_face(frame),
@@ -135,10 +136,11 @@ impl Plan {
 
 impl Masks {
     /// `disparity` has the least and the greatest step from the left eye to the right one.
-    fn hide(&mut self, eye: Eye, rect: Rect, is_face: bool, disparity: Option<[(f32, f32); 2]>) {
-        // A face's box runs from brow to chin, so most of the head's rest is above it.
-        let (x, y) = rect.centre();
-        let head = Rect::around((x, y - 0.1 * rect.height), 1.8 * rect.width, 1.7 * rect.height);
+    fn hide(&mut self, film: &Film, eye: Eye, rect: Rect, is_face: bool, disparity: Option<[(f32, f32); 2]>) {
+        // A face's box runs from brow to chin, so most of the rest is above it. In profile it is narrower than the head.
+        let ((x, y), width) =
+            (rect.centre(), rect.width.max(rect.height * film.height as f32 / film.width as f32));
+        let head = Rect::around((x, y - 0.1 * rect.height), 1.6 * width, 1.7 * rect.height);
         self.heads.push((eye, head));
         self.faces.extend(is_face.then_some((eye, rect)));
         if let Some(steps) = disparity {
