@@ -28,3 +28,4 @@ pub use probe::{probe, probe_within};
 pub use rate::Rate;
 pub use report::MAX_PICTURE_SIDE;
 pub(crate) use shots::{Sample, Shot, Step, read_shots};
+pub use turn::TurnCheck;

@@ -36,7 +36,6 @@ pub const SFACE: ModelFile = ModelFile {
 };
 
 /// The hash is that of the file in Megvii's own release 0.1.1rc0.
-#[allow(dead_code)]
 pub const YOLOX: ModelFile = ModelFile {
     repository: "hr16/yolox-onnx",
     revision: "761141cbf90ddd9438943b3cd1b1c46ade29c714",
@@ -62,7 +61,6 @@ impl ModelFile {
     }
 
     /// For a model that a scan can do without: the file, or why it cannot be had.
-    #[allow(dead_code)]
     pub fn read_optional(&self, folder: Option<&Path>) -> Result<std::result::Result<Vec<u8>, String>> {
         let Some(folder) = folder else {
             return Ok(self.cached().map_or_else(|| self.download_unless_resting(), Ok));
