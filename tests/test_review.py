@@ -279,7 +279,7 @@ def test_a_long_list_holds_only_the_rows_in_sight(review, castlist, tmp_path):
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (768, "dark"), (340, "light")])
 def test_every_view_fits_the_width_and_labels_its_controls(review, named, width, scheme):
     page, _ = review(named, viewport={"width": width, "height": 900}, color_scheme=scheme)
-    for view in ["Questions", "People", "Ada", "Film", "Conflicts", "Export"]:
+    for view in ["Questions", "People", "Ada", "Film", "Conflicts", "Export", "Shots", "Audit"]:
         (open_person if view == "Ada" else visit)(page, view)
         expect(page.get_by_role("main").get_by_role("heading").first).to_be_attached()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view

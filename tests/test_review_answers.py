@@ -291,7 +291,9 @@ def test_a_refused_edit_keeps_what_was_typed(review, castlist, named):
     expect(note).to_have_value("typed with care")
 
     ada = server.people()["Ada"]["id"]
-    server.post("edit", {"kind": "describe", "person": ada, "note": {"was": "", "now": "theirs"}})
+    server.post(
+        "edit", {"kind": "describe", "person": ada, "details": {"note": {"was": "", "now": "theirs"}}}
+    )
     name.fill("Ada")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog", name="Changed elsewhere")).to_contain_text("theirs")

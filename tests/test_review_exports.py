@@ -18,7 +18,7 @@ pytest_plugins = ["review_fixtures"]
 def test_options_folders_and_videos_are_exported(review, named):
     page, _ = review(named)
     visit(page, "Export")
-    page.get_by_role("button", name="One person's cut").click()
+    page.get_by_role("button", name=re.compile("^Cut ")).click()
     with page.expect_download() as started:
         page.keyboard.type("chl\n")
     probe = ["ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0"]
@@ -103,4 +103,5 @@ def test_suggest_writes_its_questions_as_a_page_of_pictures(castlist, browser, d
             assert name == film.name and abs(float(time) - float(row["time"])) < 0.06
             box, frame = section.locator("rect").bounding_box(), section.locator("svg").bounding_box()
             assert box["x"] < frame["x"] + float(row["x"]) * frame["width"] < box["x"] + box["width"]
-    assert ".html" in castlist.fails("suggest", "--project", project, "--pictures", project)
+    castlist("suggest", "--project", project, "--pictures", pictures)
+    assert "is a project" in castlist.fails("suggest", "--project", project, "--pictures", project)

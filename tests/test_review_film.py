@@ -184,7 +184,7 @@ def test_a_film_that_goes_missing_is_shown_as_stills_until_it_is_found(review, c
 
 def test_the_box_keeps_up_with_a_fast_face(review, castlist, demo, tmp_path):
     film, project, face = tmp_path / "fast.mp4", tmp_path / "fast.castlist", head(10, 2, 100)
-    lefts = [20 + 24 * (16 - abs(frame - 16)) for frame in range(33)]
+    lefts = [20 + 25 * (15 - abs(frame - 15)) for frame in range(31)]
     pictures = [scenery(0).crop((0, 0, demo.width, demo.height)) for _ in lefts]
     for picture, left in zip(pictures, lefts, strict=True):
         place(picture, face, left, 70, 10)
@@ -193,7 +193,7 @@ def test_the_box_keeps_up_with_a_fast_face(review, castlist, demo, tmp_path):
     castlist("scan", film, "--project", project)
     page, server = review(project)
     assert server.get("state")["tracks"] <= 2
-    for frame in range(1, 33, 3):
+    for frame in range(0, 31, 3):
         watch(page, server, frame / 25)
         box, area = page.locator(".box").bounding_box(), page.locator(".boxes").bounding_box()
         centre = (box["x"] + box["width"] / 2 - area["x"]) / area["width"] * demo.width

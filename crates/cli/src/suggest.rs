@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use castlist_project::Cell;
 use castlist_tables::write_whole;
 
@@ -19,6 +19,9 @@ pub struct Args {
     /// Also write the questions as a page of pictures, numbered as the table's rows in a spreadsheet
     #[arg(long, value_name = "FILE.html")]
     pictures: Option<PathBuf>,
+    /// Replace a file that is no earlier page of pictures
+    #[arg(long, requires = "pictures")]
+    force: bool,
     #[command(flatten)]
     output: FormatArg,
 }
@@ -27,9 +30,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let project = self.project.open()?;
         if let Some(path) = &self.pictures {
-            // A slip must not replace a film, the project or a table of answers.
-            let is_page = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html"));
-            ensure!(is_page, "--pictures writes a web page, so {} should end in .html", path.display());
+            castlist_export::check_output(path, self.force)?;
             let page = castlist_review::picture_page(&project, self.count)?;
             write_whole(path, |out| out.write_all(page.as_bytes()))?;
         }

@@ -162,11 +162,6 @@ impl<'a> Draft<'a> {
 
     /// The person of that name, who is added if there is none.
     pub fn person(&mut self, name: &str) -> Result<PersonId> {
-        self.person_with(name, "", "")
-    }
-
-    /// As [`Self::person`]; the note and identifier are for a person who is added.
-    pub fn person_with(&mut self, name: &str, note: &str, identifier: &str) -> Result<PersonId> {
         let name = checked_name(name)?;
         let key = name_key(&name);
         if let Some(&id) = self.project.answers.by_name.get(&key).or(self.new_people.get(&key)) {
@@ -174,11 +169,7 @@ impl<'a> Draft<'a> {
         }
         let id = PersonId(Counter::People.advance(&self.project.db())? as u32);
         self.new_people.insert(key, id);
-        self.add(Fact::Person(Person {
-            note: note.into(),
-            identifier: identifier.into(),
-            ..Person::new(id, name)
-        }));
+        self.add(Fact::Person(Person::new(id, name)));
         Ok(id)
     }
 

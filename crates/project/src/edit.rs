@@ -7,7 +7,6 @@ use std::collections::HashSet;
 
 use crate::draft::{Draft, checked_name};
 use crate::facts::Fact;
-use crate::people::{Listed, checked_note};
 use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId, counted};
 
 pub use seen::Seen;
@@ -83,13 +82,14 @@ pub enum Edit {
         note: String,
         identifier: String,
     },
+    /// Sets the "note", "identifier" or attributes. An empty value removes an attribute; the rest stay.
+    SetDetails {
+        person: PersonId,
+        details: Vec<(String, String)>,
+    },
     /// Removes a name and the answers that use it. The faces stay, unnamed.
     RemovePerson {
         person: PersonId,
-    },
-    /// Adds people who need not be on screen yet. See [`Listed::read`].
-    ImportCast {
-        people: Vec<Listed>,
     },
     /// Drops [`LostAnswer`](crate::LostAnswer)s, and answers that an import disputed, by id.
     Dismiss {
@@ -249,19 +249,17 @@ impl Draft<'_> {
                 format!("give the faces of {} to {}", from.name, into.name)
             }
             Edit::Describe { person, note, identifier } => {
-                let person = project.person(*person)?;
-                let (note, identifier) = (checked_note(note)?, checked_note(identifier)?);
-                self.update(Person { note, identifier, ..person.clone() })?;
-                format!("edit the details of {}", person.name)
+                let details = vec![("note".into(), note.clone()), ("identifier".into(), identifier.clone())];
+                self.plan(&Edit::SetDetails { person: *person, details })?
+            }
+            Edit::SetDetails { person, details } => {
+                self.set_attributes(*person, details)?;
+                format!("edit the details of {}", project.person(*person)?.name)
             }
             Edit::RemovePerson { person } => {
                 let theirs = project.facts.iter().filter(|(_, fact)| fact.person() == Some(*person));
                 theirs.for_each(|(&id, _)| self.remove(id));
                 format!("remove the name {}", project.person(*person)?.name)
-            }
-            Edit::ImportCast { people } => {
-                people.iter().try_for_each(|listed| self.import(listed))?;
-                format!("import a cast list of {}", counted(people.len(), "name"))
             }
             Edit::Dismiss { answers } => {
                 let lost: HashSet<_> = project.lost_answers().iter().map(|lost| lost.id).collect();

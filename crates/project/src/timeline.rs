@@ -95,19 +95,12 @@ impl Timeline {
     }
 
     /// The head at a point. Of several, the nearest in time wins, then a face that is seen, then the nearest.
-    pub fn at_point(
-        &self,
-        film: FilmId,
-        frames: &Frames,
-        frame: u32,
-        point: (f32, f32),
-        suits: impl Fn(Rect) -> bool,
-    ) -> Option<Hit> {
+    fn at_head(&self, film: FilmId, frames: &Frames, frame: u32, point: (f32, f32)) -> Option<Hit> {
         best(self.near(film, frames, frame).filter_map(|hit| {
             let track = &self.tracks[hit.track];
             let offset = offset(track.rect_at(hit.frame), point);
             let rank = (offset > 1.0, hit.frame.abs_diff(frame), !track.shows_face(hit.frame), offset);
-            (offset <= REACH_BOXES && suits(track.rect_at(hit.frame))).then_some((rank, hit))
+            (offset <= REACH_BOXES).then_some((rank, hit))
         }))
     }
 
@@ -115,7 +108,7 @@ impl Timeline {
     pub fn at_spot(&self, film: FilmId, frames: &Frames, frame: u32, point: (f32, f32)) -> Option<Hit> {
         // Players disagree by a frame on where a cut is.
         let mut tries = [frame, frame + 1, frame.saturating_sub(1)].into_iter();
-        tries.find_map(|frame| self.at_point(film, frames, frame, point, |_| true)).or_else(|| {
+        tries.find_map(|frame| self.at_head(film, frames, frame, point)).or_else(|| {
             // Where bodies overlap, the point is taken for the one whose head is nearest above it.
             best(self.during(film, frame..=frame).filter_map(|index| {
                 let track = &self.tracks[index];

@@ -1,5 +1,6 @@
 // The named boxes over the player: click a head or a body to name it, or draw one round a missed face.
 
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { clamp } from "./format.js";
 import { askName } from "./name-field.js";
@@ -72,7 +73,7 @@ export class Boxes {
   reload() {
     this.#from = this.player.time - WINDOW_SECONDS / 4;
     return this.#load(
-      `film/${this.player.film.id}/paths?from=${this.#from}&to=${this.#from + WINDOW_SECONDS}`,
+      get(`film/${this.player.film.id}/paths?from=${this.#from}&to=${this.#from + WINDOW_SECONDS}`),
     );
   }
 

@@ -1,5 +1,6 @@
 // Answers that cannot all be true, each with the ways to settle it.
 
+import { get } from "./api.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count } from "./format.js";
 import { askName } from "./name-field.js";
@@ -13,13 +14,42 @@ function nameOf(id) {
 }
 
 /**
+ * An imported answer against this project's.
+ * @param {Conflict} conflict
+ * @returns {[string, string, [string, Edit][]]}
+ */
+function explainDispute({ tracks, people: [person], theirs }) {
+  const { id, kind } = /** @type {NonNullable<Conflict["theirs"]>} */ (theirs);
+  const said = {
+    confirm: `this is ${nameOf(person)}`,
+    reject: `this is not ${nameOf(person)}`,
+    ignore: "this face should be ignored",
+    same: "these are the same person",
+    different: "these are different people",
+  };
+  const [{ ignored, confirmed, person: own }] = tracks;
+  const ours = ignored ? "it is ignored" : confirmed ? `it is ${nameOf(own)}` : `it is not ${nameOf(person)}`;
+  return [
+    `An imported project says that ${said[kind]}`,
+    `${tracks.length > 1 ? "This project says the opposite" : `Here ${ours}`}, and that holds until you choose.`,
+    [
+      ["Keep mine", { kind: "dismiss", answers: [id] }],
+      ["Take theirs", { kind, tracks, person }],
+    ],
+  ];
+}
+
+/**
  * What is wrong, and the ways out that concern both tracks.
  * @param {Conflict} conflict
  * @returns {[string, string, [string, Edit][]]}
  */
-function explain({ kind, tracks, people }) {
+function explain(conflict) {
+  const { kind, tracks, people } = conflict;
   const [one, other] = people.map(nameOf);
   switch (kind) {
+    case "disputed":
+      return explainDispute(conflict);
     case "twice":
       return [
         `${one} is twice in one frame`,
@@ -152,5 +182,5 @@ export function conflictsView() {
     );
     return false;
   });
-  return { element, refresh: (own) => load("conflicts", own) };
+  return { element, refresh: (own) => load(get("conflicts"), own) };
 }

@@ -116,6 +116,19 @@ export function checkbox(label, attributes = {}) {
 }
 
 /**
+ * Gives a menu its choices, keeping the one that is chosen.
+ * @param {HTMLSelectElement} select
+ * @param {string} all what no choice means
+ * @param {{ id: number | string, name: string }[]} choices
+ */
+export function offer(select, all, choices, value = select.value) {
+  const options = choices.map(({ id, name }) =>
+    h("option", { value: id, selected: String(id) === value }, name),
+  );
+  return fill(select, h("option", { value: "" }, all), ...options);
+}
+
+/**
  * What a view shows in place of an empty list.
  * @param {string} title
  * @param {string} text

@@ -32,7 +32,7 @@ function deliver({ name, file, warnings }) {
  * @param {number} job
  * @param {string} title
  */
-export async function followExport(job, title) {
+async function follow(job, title) {
   running.set(job, title);
   remember();
   const bar = h("progress", { "aria-label": "Exported so far" });
@@ -65,4 +65,9 @@ export async function followExport(job, title) {
   remember();
 }
 
-running.forEach((title, job) => followExport(job, title));
+/** @param {Format} format @param {object} options */
+export async function startExport(format, options) {
+  follow(await post("export", { format: format.id, ...options }), format.title);
+}
+
+running.forEach((title, job) => follow(job, title));

@@ -1,43 +1,53 @@
 // Every export format, one click each.
 
-import { get, post } from "./api.js";
-import { fill, h, icon } from "./dom.js";
-import { followExport } from "./downloads.js";
+import { get } from "./api.js";
+import { openForm } from "./dialog.js";
+import { checkbox, h, icon, offer } from "./dom.js";
+import { startExport } from "./downloads.js";
 import { askName } from "./name-field.js";
-import { personCalled, state } from "./store.js";
+import { attributeNames, personCalled, personWith, state } from "./store.js";
 import { report } from "./toast.js";
 
 /**
- * @param {HTMLSelectElement} select
- * @param {string} all what no choice means
- * @param {{ id: number, name: string }[]} choices
+ * Asks whom a blurred copy may show. Nobody is ticked at first, since a slip here shows a face.
+ * @param {Format} format
+ * @param {{ person: number | null }} order
  */
-function offer(select, all, choices) {
-  const { value } = select;
-  const options = choices.map(({ id, name }) =>
-    h("option", { value: id, selected: String(id) === value }, name),
-  );
-  fill(select, h("option", { value: "" }, all), ...options);
+function askWhomToKeep(format, order) {
+  const only = personWith(order.person);
+  const people = only ? [] : state.people.filter(({ tracks }) => tracks > 0);
+  const boxes = people.map(({ name }) => checkbox(name));
+  const keep = () => people.filter((_, index) => boxes[index].input.checked).map(({ id }) => id);
+  const save = () => startExport(format, { ...order, keep: keep() }).then(() => true);
+  const text = only
+    ? `Only ${only.name} is to be hidden. Set Person to Everyone to hide all but a few.`
+    : "Everyone is hidden, named or not, except those whom you tick.";
+  return openForm(format.title, "Export", save, h("p", {}, text), ...boxes.map((box) => box.element));
 }
 
 /** @returns {View} */
 export function exportView() {
-  const [film, person] = [h("select"), h("select")];
-  const [gap, shortest] = [0, 1].map(() =>
-    h("input", { type: "number", min: 0, step: "any", required: true }),
+  const [film, person, by] = [h("select"), h("select"), h("select")];
+  const [gap, shortest, handles] = [0, 1, 2].map(() =>
+    h("input", { type: "number", min: 0, step: "any", value: 0, required: true }),
   );
+  const facesOnly = checkbox("Count only the time in which a face is seen");
+  const timecodeColumns = checkbox("Timecodes in tables");
   const timecode = h("input", { placeholder: "The film's own" });
   const labels = {
     Film: film,
     Person: person,
+    "Screen time by": by,
     "Bridge gaps up to (s)": gap,
     "Shortest appearance (s)": shortest,
+    "Handles of clips (s)": handles,
     "Start timecode": timecode,
   };
   const options = h(
     "form",
     { class: "row options" },
     ...Object.entries(labels).map(([label, field]) => h("label", {}, label, field)),
+    h("div", { class: "row links" }, facesOnly.element, timecodeColumns.element),
   );
   const sections = h("div", { class: "stack" });
 
@@ -50,15 +60,18 @@ export function exportView() {
       if (!name) return;
       who = (await personCalled(name))?.id ?? null;
     }
-    const job = await post("export", {
-      format: format.id,
+    const order = {
       film: film.value ? Number(film.value) : null,
       person: who,
       gap: gap.valueAsNumber,
       shortest: shortest.valueAsNumber,
       timecode: timecode.value.trim() || null,
-    });
-    await followExport(job, format.title);
+      timecode_columns: timecodeColumns.input.checked,
+      faces_only: facesOnly.input.checked,
+      handles: handles.valueAsNumber,
+      by: by.value || null,
+    };
+    await (format.takesKeep ? askWhomToKeep : startExport)(format, order);
   }
 
   /** @param {Format} format */
@@ -87,12 +100,7 @@ export function exportView() {
   });
 
   return {
-    element: h(
-      "div",
-      { class: "stack" },
-      h("header", { class: "row heading apart" }, h("h1", {}, "Export"), options),
-      sections,
-    ),
+    element: h("div", { class: "stack" }, h("h1", {}, "Export"), options, sections),
     refresh() {
       offer(film, "All films", state.films);
       offer(
@@ -100,6 +108,12 @@ export function exportView() {
         "Everyone",
         state.people.filter(({ tracks }) => tracks > 0),
       );
+      offer(
+        by,
+        "Person",
+        attributeNames().map((name) => ({ id: name, name })),
+      );
+      /** @type {HTMLElement} */ (by.parentElement).hidden = by.length < 2;
       /** @type {HTMLElement} */ (film.parentElement).hidden = state.films.length < 2;
     },
   };

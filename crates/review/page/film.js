@@ -193,7 +193,12 @@ export function filmView(id, time, signal) {
   /** @type {View} */
   const view = {
     element: h("div", { class: "film" }),
-    refresh: () => load(`film/${film.id}`),
+    refresh() {
+      if (filmWith(film.id)) return load(get(`film/${film.id}`));
+      closing.abort();
+      view.keys = {};
+      return void fill(view.element, blank(`${film.name} is no longer in the project`, ""));
+    },
     repeating: ["arrowleft", "arrowright", ",", ".", "+", "=", "-"],
   };
   return view;

@@ -14,13 +14,14 @@ let grids = 0;
  * @typedef {object} GridOptions
  * @property {string} label
  * @property {number} width the least width of a tile, in pixels
- * @property {number} caption the height of a tile beyond its width
+ * @property {number} [shape] its picture's width over height, if not 1
+ * @property {number} caption the height of a tile beyond its picture's
  * @property {(item: Item) => string | number} key
  * @property {(item: Item) => string} describe for screen readers
  * @property {(item: Item) => Child[]} draw
  * @property {(item: Item) => unknown} open
  * @property {boolean} clickOpens whether a click opens an item while nothing is selected
- * @property {() => void} onselect
+ * @property {() => void} [onselect] without it, nothing can be selected
  * @property {AbortSignal} signal
  */
 
@@ -46,7 +47,7 @@ export class Grid {
       role: "listbox",
       tabindex: 0,
       "aria-label": options.label,
-      "aria-multiselectable": true,
+      "aria-multiselectable": Boolean(options.onselect),
       onkeydown: (event) => this.#onKey(event),
     });
     const { signal } = options;
@@ -92,9 +93,10 @@ export class Grid {
   }
 
   #changed() {
+    if (!this.options.onselect) this.#chosen.clear();
     this.element.classList.toggle("selecting", this.#chosen.size > 0);
     this.#layOut();
-    this.options.onselect();
+    this.options.onselect?.();
   }
 
   #layOut() {
@@ -102,7 +104,7 @@ export class Grid {
     if (width === 0) return;
     const columns = (this.#columns = Math.max(1, Math.floor((width + GAP) / (this.options.width + GAP))));
     const side = (width + GAP) / columns - GAP;
-    const rowHeight = (this.#rowHeight = side + this.options.caption + GAP);
+    const rowHeight = (this.#rowHeight = side / (this.options.shape ?? 1) + this.options.caption + GAP);
     this.element.style.height = `${Math.ceil(this.items.length / columns) * rowHeight}px`;
     const first = Math.max(0, Math.floor(-top / rowHeight) - SPARE_ROWS) * columns;
     const end = Math.min(
@@ -143,7 +145,7 @@ export class Grid {
       "div",
       { ...attributes, "aria-label": this.options.describe(item) },
       ...this.options.draw(item),
-      tick,
+      this.options.onselect && tick,
     );
     if (!this.options.clickOpens) tile.addEventListener("dblclick", () => this.options.open(item));
     this.#tiles.set(index, tile);

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 
 const KEYS = {
   Everywhere: [
-    ["1 to 5", "Go to a view"],
+    ["1 to 7", "Go to a view"],
     ["Ctrl+Z", "Undo"],
     ["Ctrl+Shift+Z", "Redo"],
     ["Esc", "Leave a field, a dialog or a selection"],
@@ -26,6 +26,10 @@ const KEYS = {
     ["N, M", "Name; move tracks or merge cards"],
     ["S, I", "Split off, ignore"],
     ["/", "Search"],
+  ],
+  Audit: [
+    ["Letters, Enter", "Tick or untick a name"],
+    ["→", "That is everyone"],
   ],
   Film: [
     ["Space", "Play or pause"],

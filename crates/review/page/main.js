@@ -1,5 +1,6 @@
 // The frame round every view: navigation, progress, undo and the keyboard.
 
+import { auditView } from "./audit.js";
 import { conflictsView } from "./conflicts.js";
 import { button, fill, h, iconButton, isTyping, set } from "./dom.js";
 import { downloads } from "./downloads.js";
@@ -10,10 +11,11 @@ import { showKeys } from "./keys.js";
 import { peopleView } from "./people.js";
 import { personView } from "./person.js";
 import { questionsView } from "./questions.js";
+import { shotsView } from "./shots.js";
 import { catchUp, editCount, events, follow, namedShare, redo, state, undo } from "./store.js";
 import { report, toasts } from "./toast.js";
 
-const TABS = ["Questions", "People", "Film", "Conflicts", "Export"];
+const TABS = ["Questions", "People", "Film", "Conflicts", "Export", "Shots", "Audit"];
 
 const links = TABS.map((tab) => h("a", { href: `#${tab.toLowerCase()}` }, tab));
 const conflictCount = links[3].appendChild(h("span", { class: "count" }));
@@ -59,6 +61,10 @@ function viewAt([name, first, second], signal) {
       return ["People", personView(name, Number(first ?? 0), signal)];
     case "film":
       return ["Film", filmView(Number(first), Number(second), signal)];
+    case "shots":
+      return ["Shots", shotsView(new URLSearchParams(first), signal)];
+    case "audit":
+      return ["Audit", auditView()];
     case "conflicts":
       return ["Conflicts", conflictsView()];
     case "export":

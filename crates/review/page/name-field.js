@@ -161,10 +161,15 @@ export function nameField(choose, { alwaysOpen = false, except, known = false } 
     search(inputType === "insertText" && data?.length === 1 && input.selectionEnd === input.value.length);
   }
 
+  function clear() {
+    input.value = "";
+    search();
+  }
+
   set(input, { onkeydown, oninput, onblur: close });
   set(list, { onmousedown: (event) => event.preventDefault() });
   search();
-  return { element: h("div", { class: "name-field" }, input, list), input, value };
+  return { element: h("div", { class: "name-field" }, input, list), input, value, clear };
 }
 
 /**

@@ -1,5 +1,6 @@
 // Everyone as a card, longest on screen first: the named, then the unnamed groups.
 
+import { get } from "./api.js";
 import { openForm } from "./dialog.js";
 import { blank, button, fill, h } from "./dom.js";
 import { count, length, totalSeconds } from "./format.js";
@@ -33,7 +34,7 @@ async function ignoreExtras(groups) {
 function castImporter() {
   const chooser = h("input", {
     type: "file",
-    accept: ".csv,.tsv,.txt",
+    accept: ".csv,.tsv,.txt,.xlsx",
     hidden: true,
     "aria-label": "Cast list",
   });
@@ -42,7 +43,8 @@ function castImporter() {
     chooser.value = "";
   });
   const open = button("Import a cast list", () => chooser.click());
-  open.title = "A CSV file with a name column and, if you like, note and identifier columns";
+  open.title =
+    "A spreadsheet with a name column. Its other columns are kept, as a note, an identifier or attributes.";
   return [open, chooser];
 }
 
@@ -187,7 +189,7 @@ export function peopleView(signal) {
   const enter = () => (named.items.length > 0 ? named : unnamed).element.focus();
   return {
     element,
-    refresh: async (own) => [showNamed(own), await load("groups", own)].includes(true),
+    refresh: async (own) => [showNamed(own), await load(get("groups"), own)].includes(true),
     keys: {
       n: () => name(),
       m: merge,

@@ -1,5 +1,6 @@
 // The tracks of one person or unnamed group, or the ignored or unclear ones: doubtful first.
 
+import { get } from "./api.js";
 import { describe } from "./describe.js";
 import { blank, button, fill, h, icon } from "./dom.js";
 import { clock, count, length, percent } from "./format.js";
@@ -143,7 +144,14 @@ export function personView(kind, id, signal) {
   function showHeader() {
     const person = kind === "person" ? personWith(id) : undefined;
     const seconds = person?.seconds ?? tracks.reduce((sum, track) => sum + track.end - track.start, 0);
-    const facts = [person?.note, person?.identifier, length(seconds), count(tracks.length, "track")];
+    const attributes = Object.entries(person?.attributes ?? {}).map(([key, value]) => `${key}: ${value}`);
+    const facts = [
+      person?.note,
+      person?.identifier,
+      ...attributes,
+      length(seconds),
+      count(tracks.length, "track"),
+    ];
     const title = kind === "person" ? (person?.name ?? "") : TITLES[kind];
     const ignoreGroup = () => edit({ kind: "ignore_groups", tracks: cover() });
     fill(
@@ -156,6 +164,7 @@ export function personView(kind, id, signal) {
         h("h1", {}, title),
         h("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
       ),
+      person && h("a", { class: "button", href: `#shots/with=${id}` }, "Shots"),
       person && button("Edit", () => describe(person)),
       person && button("Merge into", () => mergeInto(person)),
       person && button("Remove name", () => edit({ kind: "remove", person: id })),
@@ -211,7 +220,7 @@ export function personView(kind, id, signal) {
   const escape = () => (grid.selected.length > 0 ? clear() : (location.hash = "people"));
   return {
     element: h("div", {}, body, gone),
-    refresh: (own) => load(`tracks/${kind}/${id}`, own),
+    refresh: (own) => load(get(`tracks/${kind}/${id}`), own),
     keys: { ...keys, escape, arrowright: () => grid.element.focus() },
   };
 }

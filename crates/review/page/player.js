@@ -83,8 +83,8 @@ export class Player {
     if (this.source === "ffmpeg" && this.#streamStart === null) this.#openStream();
     else this.#resume();
     const step = () => {
-      this.#follow();
       this.#animation = requestAnimationFrame(step);
+      this.#follow();
     };
     cancelAnimationFrame(this.#animation);
     step();

@@ -1,8 +1,8 @@
 // The project as the server last described it. Nothing is shown as done before the server has saved it.
 
 import { get, post, Refusal } from "./api.js";
-import { askToReplace } from "./dialog.js";
-import { button } from "./dom.js";
+import { askToReplace, openDialog } from "./dialog.js";
+import { button, h } from "./dom.js";
 import { length } from "./format.js";
 import { report, toast } from "./toast.js";
 
@@ -45,6 +45,11 @@ export async function personCalled(name) {
   return personWith(await get(`person?name=${encodeURIComponent(name)}`));
 }
 
+/** The attributes that anyone has. */
+export function attributeNames() {
+  return [...new Set(state.people.flatMap((person) => Object.keys(person.attributes)))].sort();
+}
+
 /** @param {number} id */
 export function filmWith(id) {
   return state.films.find((film) => film.id === id);
@@ -58,8 +63,8 @@ export function filmWith(id) {
  */
 async function save(path, body) {
   try {
-    /** @type {{ done: string | null, state: State }} */
-    const { done, state: next } = await post(path, body);
+    /** @type {{ done: string | null, notes?: string[], state: State }} */
+    const { done, notes = [], state: next } = await post(path, body);
     const gained = next.seconds.named - state.seconds.named;
     const gain = gained >= 1 ? ` · ${length(gained)} more named` : "";
     adopt(next, "change");
@@ -70,6 +75,7 @@ async function save(path, body) {
     const action = button(label, () => send(label.toLowerCase(), () => back?.id));
     if (done === null) toast("Nothing to change");
     else toast(`${verb}: ${done}${gain}`, { action });
+    if (notes.length > 0) openDialog("Imported", ...notes.map((note) => h("p", {}, note)));
     return true;
   } catch (error) {
     const { unseen, gone, message } = error instanceof Refusal ? error : new Refusal("", 0);
@@ -100,6 +106,12 @@ export function edit(change) {
   const tracks = "tracks" in change ? change.tracks : [];
   const seen = tracks.map(({ id, version, frame, time }) => ({ id, version, frame, time }));
   return send("edit", () => ({ ...change, tracks: seen.map(({ id }) => id), seen }));
+}
+
+/** @param {"draw" | "check"} action @param {object} body */
+export function editAudit(action, body) {
+  editCount++;
+  return send(`audit/${action}`, () => body);
 }
 
 /** @param {File} file */
@@ -147,9 +159,9 @@ export function follow() {
  */
 export function latest(show) {
   let turn = 0;
-  return async (/** @type {string} */ path, own = true) => {
+  return async (/** @type {Promise<T>} */ request, own = true) => {
     const mine = ++turn;
-    const reply = await get(path);
+    const reply = await request;
     return mine === turn && show(reply, own);
   };
 }

@@ -58,6 +58,7 @@ interface Person {
   name: string;
   note: string;
   identifier: string;
+  attributes: Record<string, string>;
   seconds: number;
   tracks: number;
   doubtful: number;
@@ -94,11 +95,13 @@ interface Question {
 }
 
 interface Conflict {
-  kind: "twice" | "two_names" | "named_apart" | "named_alike";
+  kind: "twice" | "two_names" | "named_apart" | "named_alike" | "disputed";
   people: number[];
   tracks: Setting[];
   /** The tracks' boxes in a frame that they share, if that is the conflict. */
   together: Sighting[];
+  /** What an imported project said, as the edit that would say the same. */
+  theirs: { id: number; kind: "confirm" | "reject" | "ignore" | "same" | "different" } | null;
 }
 
 interface LostAnswer {
@@ -138,9 +141,38 @@ interface Format {
   description: string;
   section: string;
   needsPerson: boolean;
+  takesKeep: boolean;
+  takesHandles: boolean;
 }
 
-type Retyped = { was: string; now: string };
+interface Shot {
+  film: number;
+  start: number;
+  end: number;
+  scale: string | null;
+  people: number[];
+  /** The track whose still shows the shot. */
+  track: number | null;
+}
+
+interface AuditFrame {
+  film: number;
+  time: number;
+  predicted: number[];
+  boxes: { track: Track; head: Sighting }[];
+}
+
+interface Audit {
+  drawn: number;
+  checked: number;
+  /** How many frames are drawn by default. */
+  usual: number;
+  next: AuditFrame | null;
+  estimates: { film: number; person: number; measured: number; seconds: number; low: number; high: number }[];
+}
+
+/** What the user changed, by "name", "note", "identifier" or an attribute. */
+type Details = Record<string, { was: string; now: string }>;
 
 type Edit =
   | { kind: "name"; tracks: Shown[]; name: string }
@@ -156,9 +188,7 @@ type Edit =
   | {
       kind: "describe";
       person: number;
-      name?: Retyped;
-      note?: Retyped;
-      identifier?: Retyped;
+      details: Details;
       heir?: { person: number; keep_both: boolean };
     }
   | { kind: "remove"; person: number }

@@ -1,11 +1,13 @@
 //! The page's edits, turned into the project's. A reply is sent only once the edit is on disk.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
-use castlist_project::{Edit, Error, FilmId, Listed, PersonId, Project, Seen, Step, TrackId, Who};
+use castlist_import::CastList;
+use castlist_project::{Edit, Error, FilmId, PersonId, Project, Seen, Step, TrackId, Who};
 use castlist_vision::Rect;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -71,9 +73,8 @@ pub enum Change {
     /// Only what the user changed, so that another tab's edit of the rest stands.
     Describe {
         person: PersonId,
-        name: Option<Retyped>,
-        note: Option<Retyped>,
-        identifier: Option<Retyped>,
+        /// By "name", "note", "identifier" or an attribute.
+        details: BTreeMap<String, Retyped>,
         /// Who takes the person's faces, in place of a new name.
         heir: Option<Heir>,
     },
@@ -158,17 +159,23 @@ impl Request {
                     .chain(people.into_iter().map(|from| Edit::Merge { from, into }))
                     .collect()
             }
-            Change::Describe { person, name, note, identifier, heir } => {
-                let known = project.person(person)?;
-                let typed = |what, stored: &str, field: Option<Retyped>| match field {
-                    Some(field) if !self.replace && field.was != stored && field.now != stored => {
-                        Err(Error::Contradiction(format!("the {what} has since been changed to “{stored}”")))
+            Change::Describe { person, details: typed, heir } => {
+                let (mut rename, mut details) = (None, Vec::new());
+                for (heading, Retyped { was, now }) in typed {
+                    let key = project.detail_key(&heading);
+                    let stored = project.person(person)?.detail(&key);
+                    if !self.replace && was != stored && now != stored {
+                        return Err(Error::Contradiction(format!(
+                            "the {key} has since been changed to “{stored}”"
+                        ))
+                        .into());
                     }
-                    _ => Ok(field.map(|field| field.now)),
-                };
-                let rename = typed("name", &known.name, name)?.map(|name| Edit::Rename { person, name });
-                let note = typed("note", &known.note, note)?;
-                let describe = known.described(note, typed("identifier", &known.identifier, identifier)?);
+                    match key.as_str() {
+                        "name" => rename = Some(Edit::Rename { person, name: now }),
+                        _ => details.push((key, now)),
+                    }
+                }
+                let describe = Edit::SetDetails { person, details };
                 let hand_over = heir.map(|heir| match heir.keep_both {
                     true => Edit::MoveFaces { from: person, into: heir.person },
                     false => Edit::Merge { from: person, into: heir.person },
@@ -185,15 +192,18 @@ impl Request {
     }
 }
 
-/// Each track with the rest of its unnamed group. One that has been named meanwhile stands for itself alone.
+/// Each track with the rest of its unnamed group. A track whose name has been inferred meanwhile is left alone.
 fn members(project: &Project, groups: &[TrackId]) -> Result<Vec<TrackId>> {
     let names = project.names()?;
     let mut members = Vec::new();
     for &id in groups {
-        let who = names.verdicts[project.index_of(id)?].who;
-        match names.role(who).filter(|_| matches!(who, Who::Group(_))) {
-            Some(group) => members.extend(group.tracks.iter().map(|&track| project.tracks()[track].id)),
-            None => members.push(id),
+        let verdict = names.verdicts[project.index_of(id)?];
+        match (verdict.who, names.role(verdict.who)) {
+            (Who::Person(_), _) if !verdict.confirmed => {}
+            (Who::Group(_), Some(group)) => {
+                members.extend(group.tracks.iter().map(|&track| project.tracks()[track].id))
+            }
+            _ => members.push(id),
         }
     }
     Ok(members)
@@ -225,10 +235,13 @@ pub async fn import_cast(
     Query(file): Query<Upload>,
     bytes: Bytes,
 ) -> Result<Json<Value>> {
-    reply(session, move |project| {
-        Ok(project.apply(&Edit::ImportCast { people: Listed::read(&file.name, &bytes)? })?)
-    })
-    .await
+    session
+        .with(move |project| {
+            let imported = CastList::parse(&file.name, &bytes)?.apply(project)?;
+            let done = imported.step.map(|step| step.description);
+            Ok(Json(json!({ "done": done, "notes": imported.notes, "state": overview(project)? })))
+        })
+        .await
 }
 
 /// Takes the id of the edit that the page shows as the last, so that it never undoes another tab's unseen.

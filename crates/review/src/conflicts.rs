@@ -26,8 +26,7 @@ pub async fn list(State(session): State<Session>) -> Result<Json<Value>> {
 }
 
 fn conflict(project: &Project, conflict: Conflict) -> Result<Value> {
-    let mut together = Vec::new();
-    #[allow(unreachable_patterns)]
+    let (mut together, mut theirs) = (Vec::new(), None);
     let (kind, tracks, people) = match conflict {
         Conflict::Twice { person, tracks, frame } => {
             for track in tracks {
@@ -38,10 +37,20 @@ fn conflict(project: &Project, conflict: Conflict) -> Result<Value> {
         Conflict::TwoNames { track, people } => ("two_names", vec![track], people),
         Conflict::SameButNamedApart { tracks, people } => ("named_apart", tracks.to_vec(), people.to_vec()),
         Conflict::DifferentButNamedAlike { tracks, person } => ("named_alike", tracks.to_vec(), vec![person]),
-        _ => ("other", Vec::new(), Vec::new()),
+        Conflict::Disputed { answer, track, other, claim } => {
+            let kind = match claim {
+                Claim::Is(_) => "confirm",
+                Claim::IsNot(_) => "reject",
+                Claim::Same(_) => "same",
+                Claim::Different(_) => "different",
+                _ => "ignore",
+            };
+            theirs = Some(json!({ "id": answer, "kind": kind }));
+            ("disputed", [track].into_iter().chain(other).collect(), Vec::from_iter(claim.person()))
+        }
     };
     let tracks = tracks.into_iter().map(|track| Setting::of(project, track)).collect::<Result<Vec<_>>>()?;
-    Ok(json!({ "kind": kind, "tracks": tracks, "people": people, "together": together }))
+    Ok(json!({ "kind": kind, "tracks": tracks, "people": people, "together": together, "theirs": theirs }))
 }
 
 fn lost_answer(lost: &LostAnswer) -> Value {

@@ -14,7 +14,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use castlist_export::{Exported, Format, Options, export_with_progress, file_name};
-use castlist_project::{Bridging, FilmId, PersonId, Project};
+use castlist_project::{Bridging, PersonId, Project};
+use castlist_tables::Scratch;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -25,6 +26,7 @@ use zip::write::SimpleFileOptions;
 
 use crate::error::{Error, Result};
 use crate::session::{Session, Unused};
+use crate::shots::Filter;
 use crate::video::body;
 
 /// How long a request for the result waits before it reports progress instead.
@@ -88,19 +90,11 @@ pub fn routes() -> Router<Session> {
 }
 
 async fn formats() -> Json<Value> {
-    let section = |format| match format {
-        Format::Report | Format::Crops | Format::Video | Format::Cut => "To look at",
-        Format::WebVtt | Format::Srt => "For editors and players",
-        _ if Format::has_timecode(format) => "For editors and players",
-        Format::Elan | Format::Mot | Format::Coco | Format::Cvat | Format::LabelStudio => {
-            "For annotation tools"
-        }
-        _ => "Tables",
-    };
     let formats = Format::ALL.iter().map(|&format| {
         json!({
             "id": format.id(), "title": format.title(), "description": format.description(),
-            "section": section(format), "needsPerson": format.needs_person(),
+            "section": format.section(), "needsPerson": format.needs_person(),
+            "takesKeep": format.takes_keep(), "takesHandles": format.takes_handles(),
         })
     });
     let Bridging { gap, min_length } = Bridging::default();
@@ -110,22 +104,40 @@ async fn formats() -> Json<Value> {
 #[derive(Deserialize)]
 struct Order {
     format: String,
-    film: Option<FilmId>,
+    #[serde(flatten)]
+    filter: Filter,
     person: Option<PersonId>,
-    gap: f64,
-    shortest: f64,
+    gap: Option<f64>,
+    shortest: Option<f64>,
     timecode: Option<String>,
+    #[serde(default)]
+    timecode_columns: bool,
+    #[serde(default)]
+    handles: f64,
+    by: Option<String>,
+    #[serde(default)]
+    keep: Vec<PersonId>,
 }
 
 async fn start(State(session): State<Session>, jobs: Jobs, Json(order): Json<Order>) -> Result<Json<u64>> {
-    let format = order.format.parse().map_err(Error::Refused)?;
+    let format: Format = order.format.parse().map_err(Error::Refused)?;
     let timecode = order.timecode.map(|text| text.parse()).transpose();
+    let (filter, usual) = (order.filter.options()?, Bridging::default());
+    // The page has one form for all formats, so each takes only the options that it has a use for.
     let options = Options {
-        film: order.film,
         people: order.person.into_iter().collect(),
-        bridging: Bridging { gap: order.gap, min_length: order.shortest },
+        faces_only: filter.faces_only && format.takes_shots(),
+        bridging: Bridging {
+            gap: order.gap.unwrap_or(usual.gap),
+            min_length: order.shortest.unwrap_or(usual.min_length),
+        },
         start_timecode: timecode.map_err(Error::Refused)?,
-        ..Options::default()
+        timecode: order.timecode_columns && format.extension() == Some("csv"),
+        handles: if format.takes_handles() { order.handles } else { 0.0 },
+        by: order.by.filter(|_| format == Format::ScreenTime),
+        keep: order.keep,
+        download: true,
+        ..filter
     };
     let path = session.with(|project| Ok(project.path().to_owned())).await?;
     let (progress, share) = watch::channel(0.0);
@@ -140,7 +152,7 @@ fn write(
     progress: &watch::Sender<f64>,
 ) -> Result<Finished> {
     let report = &mut |share| progress.send(share).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let scratch = tempfile::tempdir()?;
+    let scratch = Scratch::new(&std::env::temp_dir())?;
     let output = match format.extension() {
         Some(_) => scratch.path().to_owned(),
         None => scratch.path().join(file_name(project, format, options)?),

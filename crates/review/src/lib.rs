@@ -3,6 +3,7 @@
 //! The page in `page/` is plain JavaScript, built into the binary. The server only translates: what an answer
 //! means, and who is who, is for [`castlist_project`] to say.
 
+mod audit;
 mod changes;
 mod conflicts;
 mod error;
@@ -17,6 +18,7 @@ mod questions;
 mod server;
 mod session;
 mod shapes;
+mod shots;
 mod video;
 
 pub use error::Error;

@@ -58,6 +58,7 @@ fn people(project: &Project) -> Result<Vec<Value>> {
         let tracks = role.map_or(&[][..], |role| &role.tracks);
         json!({
             "id": person.id, "name": person.name, "note": person.note, "identifier": person.identifier,
+            "attributes": person.attributes,
             "seconds": role.map_or(0.0, |role| role.seconds),
             "tracks": tracks.len(),
             "doubtful": tracks.iter().filter(|&&track| is_doubtful(&names.verdicts[track])).count(),

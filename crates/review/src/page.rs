@@ -9,9 +9,9 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "api.js" "base.css" "boxes.js" "conflicts.js" "describe.js" "dialog.js" "dom.js" "downloads.js" "export.js"
+    "api.js" "audit.js" "base.css" "boxes.js" "conflicts.js" "describe.js" "dialog.js" "dom.js" "downloads.js" "export.js"
     "film.css" "film.js" "format.js" "grid.js" "icon.svg" "keys.js" "main.js" "missing.js" "name-field.js"
-    "overlays.css" "people.js" "person.js" "pictures.js" "player.js" "questions.js" "store.js" "stream.js"
+    "overlays.css" "people.js" "person.js" "pictures.js" "player.js" "questions.js" "shots.js" "store.js" "stream.js"
     "timeline.js" "toast.js" "track.js" "views.css"
 };
 

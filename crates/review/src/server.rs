@@ -13,7 +13,7 @@ use castlist_project::Project;
 use crate::error::{Error, Result};
 use crate::guard::{Token, guard};
 use crate::session::Session;
-use crate::{changes, conflicts, exports, lists, overview, page, pictures, video};
+use crate::{audit, changes, conflicts, exports, lists, overview, page, pictures, shots, video};
 
 /// Enough to select every track of a million-track archive.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
@@ -72,6 +72,10 @@ fn routes(session: Session, token: Token) -> Router {
         .route("/api/film/{id}/file", get(video::locate).post(changes::relocate))
         .route("/api/film/{id}/paths", get(lists::paths))
         .route("/api/conflicts", get(conflicts::list))
+        .route("/api/shots", post(shots::search))
+        .route("/api/audit", get(audit::progress))
+        .route("/api/audit/draw", post(audit::draw))
+        .route("/api/audit/check", post(audit::check))
         .route("/api/edit", post(changes::edit))
         .route("/api/cast", post(changes::import_cast))
         .route("/api/undo", post(changes::undo))

@@ -46,7 +46,7 @@ pub async fn locate(State(session): State<Session>, Path(id): Path<FilmId>) -> R
     session
         .with(move |project| {
             let problem = project.check_film(id).err().map(|error| error.to_string());
-            Ok(Json(json!({ "path": project.film(id)?.film.path.to_string_lossy(), "problem": problem })))
+            Ok(Json(json!({ "source": Source::of(project, id), "path": project.film(id)?.film.path.to_string_lossy(), "problem": problem })))
         })
         .await
 }
@@ -134,17 +134,18 @@ pub async fn stream(
         session.with(move |project| Ok((project.check_film(id)?.clone(), project.film(id)?.end))).await?;
     let left = end - start.time;
     let (kind, [video, audio], encoding) = match start.container {
-        Container::Mp4 => (
-            "video/mp4",
-            ["avc1.42E01F", "mp4a.40.2"],
-            "-c:v libx264 -preset ultrafast -tune zerolatency -crf 23 -c:a aac \
-             -movflags empty_moov+default_base_moof -frag_duration 250000 -f mp4",
-        ),
-        Container::Webm => (
-            "video/webm",
-            ["vp8", "opus"],
-            "-c:v libvpx -deadline realtime -cpu-used 12 -b:v 4M -c:a libopus -cluster_time_limit 250 -f webm",
-        ),
+        Container::Mp4 => {
+            let video = match ffmpeg::first_encoder(&["libx264", "libopenh264"], "playing this film")? {
+                "libx264" => "libx264 -preset ultrafast -tune zerolatency -crf 23",
+                _ => "libopenh264 -b:v 4M",
+            };
+            let rest = "-c:a aac -movflags empty_moov+default_base_moof -frag_duration 250000 -f mp4";
+            ("video/mp4", ["avc1.42E01F", "mp4a.40.2"], format!("-c:v {video} {rest}"))
+        }
+        Container::Webm => {
+            let all = "-c:v libvpx -deadline realtime -cpu-used 12 -b:v 4M -c:a libopus -cluster_time_limit 250 -f webm";
+            ("video/webm", ["vp8", "opus"], all.to_owned())
+        }
     };
     let mut command = ffmpeg::command();
     film.add_input(&mut command, start.time);
