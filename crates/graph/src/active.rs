@@ -9,9 +9,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::method::decode::margin;
-use crate::neighbours::nearest_to;
-use crate::rows::{add_scaled, squared_distance};
+use crate::decode::margin;
+use crate::neighbours::kmeans;
+use crate::rows::squared_distance;
 use crate::{Error, Labels, Matrix, Prepared, Result, Rows, interrupt};
 
 /// The variance of a label's noise, added to `C_jj`.
@@ -98,8 +98,7 @@ impl Prepared {
             Rule::Auto => {
                 let by_track =
                     self.by_track.as_ref().ok_or_else(|| unsuited("auto needs auto's own tracks"))?;
-                let (answers, naming) = by_track.name(labels)?;
-                let questions = by_track.namer.questions(&answers, &naming, &[], count);
+                let questions = by_track.name(labels)?.questions;
                 let tracks = questions.iter().map(|question| &by_track.tracks[question.track]);
                 open = tracks
                     .map(|rows| rows[rows.len() / 2])
@@ -125,7 +124,7 @@ impl Prepared {
             }
             let scores = result.scores.row(row);
             let sum: f32 = scores.iter().map(|score| score.abs()).sum();
-            (sum > 0.0).then(|| 1.0 - margin(scores) / sum)
+            (sum > 0.0).then(|| 1.0 - margin(scores.iter().copied()) / sum)
         };
         Ok((0..labels.given.len()).map(|row| doubt(row).map_or(2.0, f64::from)).collect())
     }
@@ -223,28 +222,13 @@ fn central_rows(
     random: &mut ChaCha8Rng,
 ) -> Result<Vec<usize>> {
     let mut centres = seed_centres(rows, count + given.iter().flatten().count(), random)?;
-    let mut nearest = nearest_to(rows, centres.view(), 1)?;
-    let mut clusters = Vec::new();
-    for _ in 0..MAX_LLOYD_ROUNDS {
-        interrupt::check()?;
-        let mut members = vec![Vec::new(); centres.len()];
-        (0..rows.len()).for_each(|row| nearest.of(row).for_each(|(centre, _)| members[centre].push(row)));
-        if members == clusters {
-            break;
-        }
-        clusters = members;
-        for (centre, members) in centres.iter_mut().zip(&clusters).filter(|cluster| !cluster.1.is_empty()) {
-            centre.fill(0.0);
-            members.iter().for_each(|&row| add_scaled(centre, 1.0 / members.len() as f32, rows.row(row)));
-        }
-        nearest = nearest_to(rows, centres.view(), 1)?;
-    }
+    let clusters = kmeans(rows, &mut centres, MAX_LLOYD_ROUNDS, |_| None)?;
     let mut open: Vec<_> = clusters.iter().zip(centres.view().iter()).collect();
-    open.retain(|(members, _)| members.iter().all(|&row| given[row].is_none()));
+    open.retain(|(members, _)| members.iter().all(|&row| given[row as usize].is_none()));
     open.sort_by_key(|(members, _)| std::cmp::Reverse(members.len()));
-    let central = |(members, centre): (&Vec<usize>, &[f32])| {
+    let central = |(members, centre): (&Vec<u32>, &[f32])| {
         let away = |row: usize| squared_distance(rows.row(row), centre);
-        members.iter().copied().min_by(|&a, &b| away(a).total_cmp(&away(b)))
+        members.iter().map(|&row| row as usize).min_by(|&a, &b| away(a).total_cmp(&away(b)))
     };
     Ok(open.into_iter().filter_map(central).collect())
 }

@@ -86,13 +86,25 @@ impl Constraints {
         let must = Links::new(rows, data.tracks, data.must_links);
         let mut apart = overlaps(data)?;
         apart.extend_from_slice(data.cannot_links);
-        let cannot = Links::new(rows, data.frames, &apart);
+        let constraints = Self::of(must, Links::new(rows, data.frames, &apart));
+        constraints.check(&apart).map(|()| constraints)
+    }
 
+    /// From the row that stands for each row's must-link component, and the cannot-links between components.
+    pub(crate) fn of_components(keys: &[usize], apart: &[(usize, usize)]) -> Self {
+        let must = Vec::from_iter(keys.iter().copied().enumerate().filter(|(row, key)| row != key));
+        Self::of(Links::new::<()>(keys.len(), None, &must), Links::new::<()>(keys.len(), None, apart))
+    }
+
+    fn of(must: Links, cannot: Links) -> Self {
+        let rows = must.group_of.len();
         let mut component_of = vec![usize::MAX; rows];
         let mut components = Vec::new();
         let mut group_seen = vec![false; must.groups.len()];
+        let mut waiting = Vec::new();
         for start in 0..rows {
-            let (mut waiting, mut members) = (vec![start], Vec::new());
+            let mut members = Vec::new();
+            waiting.push(start);
             while let Some(row) = waiting.pop() {
                 if component_of[row] != usize::MAX {
                     continue;
@@ -110,9 +122,7 @@ impl Constraints {
                 components.push(members);
             }
         }
-        let constraints = Self { must, cannot, components, component_of };
-        constraints.check(&apart)?;
-        Ok(constraints)
+        Self { must, cannot, components, component_of }
     }
 
     fn check(&self, apart: &[(usize, usize)]) -> Result<()> {

@@ -6,6 +6,7 @@ use crate::auto::Gallery;
 use crate::neighbours::Search;
 use crate::projection::{Projection, scaled};
 use crate::rows::add_scaled;
+use crate::spreading::{Kernel, Spreading};
 use crate::{Data, Error, FeatureKind, Labels, Matrix, Method, Propagation, Result, Rows, spreading};
 
 /// What a fit leaves behind for new rows.
@@ -29,7 +30,7 @@ pub struct Vote {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) enum Weighing {
+enum Weighing {
     Even {
         k: usize,
     },
@@ -57,9 +58,8 @@ impl Method {
         if let Some(by_track) = &prepared.by_track {
             Labels { classes: 0, given: &vec![None; labels.given.len()], denied: &[] }.check(data.rows()?)?;
             prepared.constraints.check_labels(labels.given)?;
-            let (answers, naming) = by_track.name(labels)?;
-            let gallery = Predictor::Gallery(Box::new(by_track.namer.gallery(&answers)?));
-            return Ok(Fit { propagation: by_track.by_row(&naming), predictor: Some(gallery) });
+            let (propagation, gallery) = by_track.fit(labels)?;
+            return Ok(Fit { propagation, predictor: Some(Predictor::Gallery(Box::new(gallery))) });
         }
         let (mut propagation, learned) = prepared.propagate_and_learn(labels)?;
         for (scores, &class) in propagation.scores.iter_mut().zip(&propagation.classes) {
@@ -83,6 +83,20 @@ impl Method {
             vote.voters = Some(labels.labelled().map(|(row, _)| row).collect());
         }
         Ok(Fit { propagation, predictor: data.graph.is_none().then_some(Predictor::Vote(vote)) })
+    }
+}
+
+impl Spreading<'_> {
+    /// How new rows get their scores. `None` for a ready matrix.
+    pub fn predictor(&self, views: usize) -> Option<Predictor> {
+        let (weighing, search) = match self.kernel {
+            Kernel::Nearest { k, search, .. } => (Weighing::Even { k }, search),
+            Kernel::Rbf { gamma } => (Weighing::Rbf { gamma }, Search::Exact),
+            Kernel::Dense(_) | Kernel::Sparse(_) => return None,
+        };
+        let (projections, view_weights) = (Vec::new(), vec![1.0; views]);
+        let scaling = FeatureKind::Raw;
+        Some(Predictor::Vote(Vote { weighing, search, scaling, projections, view_weights, voters: None }))
     }
 }
 
@@ -115,11 +129,6 @@ impl Predictor {
 }
 
 impl Vote {
-    pub(crate) fn plain(weighing: Weighing, search: Search, views: usize) -> Self {
-        let (projections, view_weights) = (Vec::new(), vec![1.0; views]);
-        Self { weighing, search, scaling: FeatureKind::Raw, projections, view_weights, voters: None }
-    }
-
     /// `None` if the rows stay as they are.
     fn embed(&self, view: usize, rows: Rows) -> Result<Option<Matrix>> {
         match self.projections.get(view) {

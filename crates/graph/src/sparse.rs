@@ -145,6 +145,23 @@ impl Sparse {
         )
     }
 
+    /// The rows of each connected component of a symmetric matrix, ascending.
+    pub(crate) fn components(&self) -> Vec<Vec<usize>> {
+        let mut seen = vec![false; self.size()];
+        let from = |start: usize| {
+            let (mut members, mut waiting) = (Vec::new(), vec![start]);
+            while let Some(row) = waiting.pop() {
+                if !std::mem::replace(&mut seen[row], true) {
+                    members.push(row);
+                    waiting.extend(self.row(row).map(|(other, _)| other));
+                }
+            }
+            members.sort_unstable();
+            members
+        };
+        (0..self.size()).map(from).filter(|members| !members.is_empty()).collect()
+    }
+
     pub fn transposed(&self) -> Self {
         Self::from_entries(self.size(), self.entries().map(|(a, b, value)| (b, a, value)), |a, _| a)
     }

@@ -6,7 +6,6 @@
 
 mod answers;
 mod appearances;
-mod cache;
 mod conflicts;
 mod draft;
 mod drawing;
@@ -19,8 +18,8 @@ mod films;
 mod find;
 mod forget;
 mod labels;
-mod method;
 mod model;
+mod namer;
 mod names;
 mod naming;
 mod people;
@@ -44,9 +43,9 @@ pub use films::*;
 pub use find::{Found, Match};
 pub use forget::Forgotten;
 pub use labels::*;
-pub use method::FaceRows;
 pub use model::*;
 pub use names::*;
+pub use naming::FaceRows;
 pub use people::*;
 pub use project::Project;
 pub use scan::*;

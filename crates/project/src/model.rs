@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use castlist_graph::auto;
 use castlist_vision::{Eye, Film, Rect, Sighting, Span, rect_at};
 use serde::{Deserialize, Serialize};
 
@@ -194,7 +193,11 @@ impl Track {
     }
 
     /// The views of its faces, out of the `vectors` that are stored for the `whole` track it is a piece of.
-    pub(crate) fn views<'a>(&self, whole: &Self, vectors: &'a [f32]) -> impl Iterator<Item = auto::Face<'a>> {
+    pub(crate) fn views<'a>(
+        &self,
+        whole: &Self,
+        vectors: &'a [f32],
+    ) -> impl Iterator<Item = (TrackFace, &'a [f32])> {
         let width = vectors.len() / whole.faces.iter().map(TrackFace::views).sum::<usize>().max(1);
         let stored = whole
             .faces
@@ -202,7 +205,7 @@ impl Track {
             .flat_map(|face| (0..2).filter(|&view| face.eyes[view]).map(move |view| (face, view)));
         let own =
             stored.zip(vectors.chunks_exact(width.max(1))).filter(|((face, _), _)| self.faces.contains(face));
-        own.map(|((face, view), values)| auto::Face { view, quality: face.quality, values })
+        own.map(|((face, _), values)| (*face, values))
     }
 
     /// Whether the two are on screen together.

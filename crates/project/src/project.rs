@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use crate::answers::{Answers, place_answers, shape, shaping};
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
-use crate::naming::Prepared;
+use crate::namer::SpaceNamer;
 use crate::store::{self, Counter, films, history, samples, scans};
 use crate::timeline::Timeline;
 use crate::{
@@ -38,7 +38,7 @@ pub struct Project {
     pub(crate) timeline: Arc<Timeline>,
     index: OnceLock<HashMap<TrackId, usize>>,
     pub(crate) answers: Answers,
-    pub(crate) prepared: OnceLock<Vec<Prepared>>,
+    pub(crate) namers: OnceLock<Vec<SpaceNamer>>,
     pub(crate) names: OnceLock<Names>,
 }
 
@@ -79,7 +79,7 @@ impl Project {
             timeline: Arc::default(),
             index: OnceLock::new(),
             answers: Answers::default(),
-            prepared: OnceLock::new(),
+            namers: OnceLock::new(),
             names: OnceLock::new(),
         };
         project.refresh()?;
@@ -171,20 +171,20 @@ impl Project {
     fn lay_out(&mut self) -> Result<()> {
         let before = std::mem::take(&mut self.answers);
         self.names.take();
-        self.prepared.get_mut().into_iter().flatten().for_each(Prepared::forget_naming);
+        self.namers.get_mut().into_iter().flatten().for_each(|namer| drop(namer.last.take()));
         let shapes = shaping(&self.facts);
         if self.shapes.as_ref() != Some(&shapes) {
             self.timeline = shape(&self.scanned, &|film| self.frames(film), &shapes)?;
             self.shapes = Some(shapes);
             self.generation += 1;
             self.index.take();
-            self.prepared.take();
+            self.namers.take();
         }
         self.answers = place_answers(&self.facts, &self.timeline, &|film| self.frames(film))?;
         let samples =
             |answers: &Answers| answers.portraits.iter().map(|portrait| portrait.0).collect::<Vec<_>>();
         if samples(&before) != samples(&self.answers) {
-            self.prepared.take();
+            self.namers.take();
         }
         Ok(())
     }

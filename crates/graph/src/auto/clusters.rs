@@ -1,243 +1,174 @@
-//! Joins tracks into clusters, most alike first. A cluster is one look of one person.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Merges tracks that are surely one person, strongest evidence first.
 
 use rayon::prelude::*;
 
-use super::graph::Graph;
-use super::rules::Rules;
-use super::split::split;
+use super::evidence::Evidence;
+use super::tuning::TUNING;
+use crate::neighbours::nearest_to;
 use crate::rows::{add_scaled, dot};
-use crate::{Matrix, Result, interrupt, neighbours};
+use crate::{Matrix, Result, Sparse, interrupt};
 
-const NONE: u32 = u32::MAX;
-/// A name with no more tracks than this has found next to nobody.
-const LONE: usize = 3;
-const ROUNDS: usize = 8;
-/// How many of its nearest tracks or clusters each is tried with in a round.
-const TRIED: usize = 5;
-/// Clusters this alike are one person even if they share a frame: a mirror, a poster, a face tracked twice.
-const BEYOND_DOUBT: f32 = 8.5;
-/// What a lone label's need for likeness falls by: at first, for each e-fold of its odds, and at most.
-const SLACK: f32 = 0.7;
-const SLACK_PER_ODDS: f32 = 0.4;
-const MOST_SLACK: f32 = 1.4;
-/// Likeness per unit of quality below 0.75.
-const DOUBT_OF_POOR: f32 = 6.0;
-/// The extra likeness that two large clusters need.
-const MARGIN_OF_MEANS: f32 = 2.6;
+const MAX_ROUNDS: usize = 8;
+/// How many nearest clusters each is compared with.
+const NEIGHBOURS: usize = 5;
+
+/// All that is known of tracks and pairs of tracks before any answer.
+#[derive(Clone, Debug)]
+pub struct TrackGraph {
+    /// Each track's face at unit length, or zero.
+    pub faces: Matrix,
+    pub qualities: Vec<f32>,
+    pub evidence: Evidence,
+    /// The pairs that share a frame.
+    pub together: Sparse,
+    /// The odds that two tracks near in time are one person, by every view but the face.
+    pub scene: Sparse,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
     /// Empty once the cluster has been merged into another.
     pub members: Vec<u32>,
-    pub class: Option<usize>,
-    /// The cluster that stands for all that must-links make one person with this.
-    pub leader: Option<usize>,
-    /// Shared by the parts of a cluster that answers split. No track moves between them.
-    pub origin: Option<usize>,
-    /// The weighted sum of the members' vectors, and its squared length.
+    /// The sum of the members' faces times their precisions, and its length.
     sum: Vec<f32>,
-    squared: f32,
-    /// The sum of the members' weights.
-    weight: f32,
+    length: f32,
+    pub precision: f32,
 }
 
 impl Cluster {
-    pub fn quality(&self) -> f32 {
-        self.weight / self.members.len().max(1) as f32
+    pub fn tracks(&self) -> impl Iterator<Item = usize> + Clone + '_ {
+        self.members.iter().map(|&track| track as usize)
     }
 
-    fn add(&mut self, weight: f32, vector: &[f32]) {
-        self.weight += weight;
+    /// Whether its faces tell one person well enough for others to be compared with it.
+    pub fn is_clear(&self) -> bool {
+        self.members.len() > 1 && self.precision >= TUNING.seed_precision
+    }
+
+    fn add(&mut self, weight: f32, vector: &[f32], precision: f32) {
         add_scaled(&mut self.sum, weight, vector);
-        self.squared = dot(&self.sum, &self.sum);
+        (self.length, self.precision) =
+            (dot(&self.sum, &self.sum).sqrt(), (self.precision + precision).max(0.0));
+    }
+}
+
+impl TrackGraph {
+    pub fn len(&self) -> usize {
+        self.qualities.len()
     }
 
-    fn cosine(&self, other: &Self) -> f32 {
-        dot(&self.sum, &other.sum) / (self.squared * other.squared).sqrt().max(1e-12)
+    pub fn cluster_of(&self, tracks: impl IntoIterator<Item = usize>) -> Cluster {
+        let mut cluster = Cluster { sum: vec![0.0; self.faces.width()], ..Cluster::default() };
+        for track in tracks {
+            let precision = self.evidence.precision(self.qualities[track]);
+            cluster.add(precision, self.faces.row(track), precision);
+            cluster.members.push(track as u32);
+        }
+        cluster
+    }
+
+    /// The odds that two clusters are one person: the face's likelihood ratio times the prior odds, which are
+    /// the larger one's share of the project and `scene`.
+    pub fn odds(&self, first: &Cluster, second: &Cluster, scene: f32) -> f32 {
+        let cosine = dot(&first.sum, &second.sum) / (first.length * second.length).max(1e-12);
+        self.odds_at(
+            cosine,
+            [first.precision, second.precision],
+            first.members.len().max(second.members.len()),
+            scene,
+        )
+    }
+
+    fn odds_at(&self, cosine: f32, [first, second]: [f32; 2], size: usize, scene: f32) -> f32 {
+        let share = if first.min(second) > 0.0 { size as f32 / self.len() as f32 } else { 0.0 };
+        self.evidence.ratio(cosine, first, second) * (share + scene)
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Clusters {
-    all: Vec<Cluster>,
-    of: Vec<u32>,
+    pub all: Vec<Cluster>,
+    /// Each track's cluster.
+    pub of: Vec<u32>,
 }
 
-/// Two tracks whose clusters may be one, and the cosine of those clusters when they were paired.
-type Edge = (f32, u32, u32);
-
 impl Clusters {
-    /// Clusters the carriers, before any answer.
-    pub fn discover(graph: &Graph, rules: &Rules) -> Result<Self> {
-        let mut clusters = Self { all: Vec::new(), of: vec![NONE; graph.len()] };
-        let carriers: Vec<usize> = (0..graph.len()).filter(|&track| graph.carriers[track]).collect();
-        clusters.grow(graph, rules, &carriers, Vec::new())?;
-        // Early joins were made on little evidence: tracks that no longer fit get a second chance.
-        let misfits: Vec<usize> =
-            carriers.into_par_iter().filter(|&track| clusters.misfits(graph, track)).collect();
-        clusters.remove(graph, &misfits);
-        clusters.grow(graph, rules, &misfits, Vec::new())?;
-        Ok(clusters)
+    /// Every track on its own.
+    pub fn new(graph: &TrackGraph) -> Self {
+        let all = (0..graph.len()).into_par_iter().map(|track| graph.cluster_of([track])).collect();
+        Self { all, of: (0..graph.len() as u32).collect() }
     }
 
-    /// These clusters as the answers change them. Those that contradict an answer are split.
-    pub fn answered(&self, graph: &Graph, rules: &Rules) -> Result<Self> {
-        let mut clusters = self.clone();
-        clusters.remove(graph, &Vec::from_iter((0..graph.len()).filter(|&track| rules.ignored[track])));
-        let labelled = (0..graph.len()).filter(|&track| rules.labels[track].is_some());
-        let answered: Vec<usize> = labelled.chain(rules.bundles.iter().flatten().copied()).collect();
-        let outside: BTreeSet<usize> =
-            answered.iter().copied().filter(|&track| clusters.of(track).is_none()).collect();
-        outside.iter().for_each(|&track| clusters.start(graph, rules, &[track], None));
-
-        let (mut loose, mut changed) = (Vec::new(), answered);
-        for cluster in 0..clusters.all.len() {
-            let members = &clusters.all[cluster].members;
-            let Some(split) = split(graph, rules, members, |other| clusters.of(other) == Some(cluster))
-            else {
-                clusters.all[cluster].class = members.iter().find_map(|&track| rules.labels[track as usize]);
-                continue;
-            };
-            clusters.all[cluster] = Cluster::default();
-            for part in &split.parts {
-                clusters.start(graph, rules, part, Some(cluster));
-                changed.extend(part.first());
+    /// Merges until no two clusters are surely one, then parts the tracks that were taken in too early.
+    pub fn grown(mut self, graph: &TrackGraph) -> Result<Self> {
+        let mut changed = Vec::from_iter(0..self.all.len());
+        // The scene's prior alone is below 1, and would make nothing sure that the face does not.
+        let in_scene = Vec::from_iter(graph.scene.entries().filter(|&(a, b, odds)| a < b && odds > 1.0));
+        for _ in 0..MAX_ROUNDS {
+            interrupt::check()?;
+            let by_face = self.nearest(graph, &changed, |_| true)?.into_iter();
+            let member = |cluster: usize| self.all[cluster].members[0] as usize;
+            let pairs = Vec::from_iter(
+                by_face.map(|(a, b)| (member(a), member(b), 0.0)).chain(in_scene.iter().copied()),
+            );
+            let mut edges: Vec<_> =
+                pairs.into_par_iter().filter_map(|pair| Some((self.sure_odds(graph, pair)?, pair))).collect();
+            edges.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1.0, a.1.1).cmp(&(b.1.0, b.1.1))));
+            let mut merged = Vec::new();
+            for (_, pair) in edges {
+                let (first, second) = (self.of[pair.0] as usize, self.of[pair.1] as usize);
+                if self.sure_odds(graph, pair).is_some() && !self.share_the_screen(graph, first, second) {
+                    self.merge(first, second);
+                    merged.push(pair.0);
+                }
             }
-            loose.extend(split.loose);
-        }
-        clusters.grow(graph, rules, &loose, changed)?;
-        clusters.settle_lone_labels(graph, rules)?;
-        clusters.follow_must_links(rules);
-        Ok(clusters)
-    }
-
-    /// Users name people who appear. So a name that has found next to nobody may take an unnamed cluster on less
-    /// evidence: the less, the fewer tracks are unnamed and the fewer such names compete for them.
-    fn settle_lone_labels(&mut self, graph: &Graph, rules: &Rules) -> Result<()> {
-        let mut sizes: BTreeMap<Option<usize>, usize> = BTreeMap::new();
-        self.all.iter().for_each(|cluster| *sizes.entry(cluster.class).or_default() += cluster.members.len());
-        let lone = self.all.iter().filter(|cluster| cluster.class.is_some() && sizes[&cluster.class] <= LONE);
-        let lone: Vec<usize> = lone.map(|cluster| cluster.members[0] as usize).collect();
-        let Some(&unnamed) = sizes.get(&None).filter(|_| !lone.is_empty()) else { return Ok(()) };
-        let odds = graph.carrier_count() as f32 / (unnamed * lone.len()) as f32;
-        let slack = (SLACK + SLACK_PER_ODDS * odds.ln()).min(MOST_SLACK);
-        let mut edges = self.edges_from(graph, &lone)?;
-        let size = |track: u32| self.all[self.of[track as usize] as usize].members.len();
-        edges.retain(|&(_, label, other)| size(other) > size(label).max(2));
-        self.join_along(graph, rules, edges, slack);
-        Ok(())
-    }
-
-    pub fn len(&self) -> usize {
-        self.all.len()
-    }
-
-    pub fn get(&self, cluster: usize) -> &Cluster {
-        &self.all[cluster]
-    }
-
-    pub fn of(&self, track: usize) -> Option<usize> {
-        Some(self.of[track]).filter(|&cluster| cluster != NONE).map(|cluster| cluster as usize)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Cluster> {
-        self.all.iter()
-    }
-
-    /// The cosine of a track with a cluster's other members, and their number. `None` if there are none.
-    pub fn compare(&self, graph: &Graph, track: usize, cluster: usize) -> Option<(f32, usize)> {
-        let Cluster { members, sum, squared, .. } = &self.all[cluster];
-        let inside = self.of(track) == Some(cluster);
-        let (product, own) =
-            (dot(graph.vectors.row(track), sum), if inside { graph.weight(track) } else { 0.0 });
-        let (others, length) = (
-            members.len() - usize::from(inside),
-            (squared - 2.0 * own * product + own * own).max(1e-6).sqrt(),
-        );
-        (others > 0).then_some(((product - own) / length, others))
-    }
-
-    fn misfits(&self, graph: &Graph, track: usize) -> bool {
-        let margin = |cluster: usize| {
-            let (cosine, size) = self.compare(graph, track, cluster)?;
-            Some(graph.strangers.likeness(cosine) - graph.likeness_needed(size))
-        };
-        let Some(own) = self.of(track).and_then(margin) else { return false };
-        let others = graph
-            .nearest(track)
-            .filter_map(|(other, _)| self.of(other).filter(|&it| Some(it) != self.of(track)));
-        own < 0.0 || others.filter_map(margin).any(|other| other > own)
-    }
-
-    fn start(&mut self, graph: &Graph, rules: &Rules, tracks: &[usize], origin: Option<usize>) {
-        let mut cluster = Cluster { sum: vec![0.0; graph.vectors.width()], origin, ..Cluster::default() };
-        cluster.members.reserve_exact(tracks.len());
-        for &track in tracks {
-            cluster.add(graph.weight(track), graph.vectors.row(track));
-            cluster.members.push(track as u32);
-            cluster.class = cluster.class.or(rules.labels[track]);
-            self.of[track] = self.all.len() as u32;
-        }
-        self.all.push(cluster);
-    }
-
-    fn remove(&mut self, graph: &Graph, tracks: &[usize]) {
-        let mut changed = BTreeSet::new();
-        for &track in tracks {
-            if let Some(cluster) = self.of(track) {
-                self.all[cluster].add(-graph.weight(track), graph.vectors.row(track));
-                self.of[track] = NONE;
-                changed.insert(cluster);
+            self.drop_empty();
+            changed = merged.into_iter().map(|track| self.of[track] as usize).collect();
+            changed.sort_unstable();
+            changed.dedup();
+            if changed.is_empty() {
+                break;
             }
         }
-        changed
-            .into_iter()
-            .for_each(|cluster| self.all[cluster].members.retain(|&track| self.of[track as usize] != NONE));
-    }
-
-    /// Makes must-linked clusters one person, each keeping its own look, unless they are plainly two.
-    fn follow_must_links(&mut self, rules: &Rules) {
-        let mut leaders: Vec<usize> = (0..self.all.len()).collect();
-        let leader = |leaders: &[usize], mut cluster: usize| {
-            while leaders[cluster] != cluster {
-                cluster = leaders[cluster];
-            }
-            cluster
-        };
-        for pair in rules.bundles.iter().flat_map(|members| members.windows(2)) {
-            let Some((first, second)) = self.of(pair[0]).zip(self.of(pair[1])) else { continue };
-            let (small, large) = self.by_size(first, second);
-            let (follower, head) = self.by_size(leader(&leaders, first), leader(&leaders, second));
-            let (theirs, ours) = (self.all[follower].class, self.all[head].class);
-            let shared = self.shared(rules, small, large);
-            if theirs.zip(ours).is_none() && (shared < 3 || 4 * shared < self.all[small].members.len()) {
-                (leaders[follower], self.all[head].class) = (head, ours.or(theirs));
-            }
+        let is_misfit = |&track: &usize| self.membership(graph, track) < TUNING.sure_odds;
+        for track in (0..graph.len()).into_par_iter().filter(is_misfit).collect::<Vec<_>>() {
+            self.detach(graph, &[track]);
         }
-        for cluster in 0..self.all.len() {
-            let head = leader(&leaders, cluster);
-            (self.all[cluster].class, self.all[cluster].leader) = (self.all[head].class, Some(head));
+        self.drop_empty();
+        Ok(self)
+    }
+
+    fn sure_odds(&self, graph: &TrackGraph, (a, b, scene): (usize, usize, f64)) -> Option<f32> {
+        let (first, second) = (self.of[a] as usize, self.of[b] as usize);
+        let odds = (first != second).then(|| graph.odds(&self.all[first], &self.all[second], scene as f32));
+        odds.filter(|&odds| odds >= TUNING.sure_odds)
+    }
+
+    /// The odds that a track is the person of the rest of its cluster. Infinite if it is alone.
+    pub fn membership(&self, graph: &TrackGraph, track: usize) -> f32 {
+        let cluster = &self.all[self.of[track] as usize];
+        if cluster.members.len() == 1 {
+            return f32::INFINITY;
         }
+        let (own, product) =
+            (graph.evidence.precision(graph.qualities[track]), dot(graph.faces.row(track), &cluster.sum));
+        let rest = (cluster.length.powi(2) - 2.0 * own * product + own * own).max(1e-9).sqrt();
+        let scene: f64 = graph
+            .scene
+            .row(track)
+            .filter(|&(other, _)| self.of[other] == self.of[track])
+            .map(|edge| edge.1)
+            .sum();
+        let precisions = [own, (cluster.precision - own).max(0.0)];
+        graph.odds_at((product - own) / rest, precisions, cluster.members.len() - 1, scene as f32)
     }
 
-    /// How many tracks of one cluster share a frame with a track of another.
-    fn shared(&self, rules: &Rules, small: usize, large: usize) -> usize {
-        let meets =
-            |track: &&u32| rules.together(**track as usize).any(|other| self.of(other) == Some(large));
-        self.all[small].members.iter().filter(meets).count()
-    }
-
-    fn join(&mut self, first: usize, second: usize) {
+    /// Whether two clusters are in one frame too often for a mirror or a face that was tracked twice.
+    pub fn share_the_screen(&self, graph: &TrackGraph, first: usize, second: usize) -> bool {
         let (small, large) = self.by_size(first, second);
-        let small = std::mem::take(&mut self.all[small]);
-        small.members.iter().for_each(|&track| self.of[track as usize] = large as u32);
-        let large = &mut self.all[large];
-        add_scaled(&mut large.sum, 1.0, &small.sum);
-        (large.squared, large.weight) = (dot(&large.sum, &large.sum), large.weight + small.weight);
-        large.members.extend(small.members);
-        (large.class, large.origin) = (large.class.or(small.class), large.origin.or(small.origin));
+        let meets =
+            |&track: &usize| graph.together.row(track).any(|(other, _)| self.of[other] as usize == large);
+        4 * self.all[small].tracks().filter(meets).count() >= self.all[small].members.len()
     }
 
     fn by_size(&self, first: usize, second: usize) -> (usize, usize) {
@@ -248,126 +179,71 @@ impl Clusters {
         }
     }
 
-    /// Starts a cluster for each of `loose`. Joins those, and the clusters of `changed`, until nothing more fits.
-    fn grow(&mut self, graph: &Graph, rules: &Rules, loose: &[usize], mut changed: Vec<usize>) -> Result<()> {
-        loose.iter().for_each(|&track| self.start(graph, rules, &[track], None));
-        let edges = |&track: &usize| {
-            graph.nearest(track).take(TRIED).map(move |(other, cosine)| (cosine, track as u32, other as u32))
-        };
-        self.join_along(graph, rules, loose.iter().flat_map(edges).collect(), 0.0);
-        changed.extend(loose);
-        for _ in 0..ROUNDS {
-            interrupt::check()?;
-            self.drop_empty();
-            if changed.is_empty() {
-                break;
-            }
-            changed = self.join_along(graph, rules, self.edges_from(graph, &changed)?, 0.0);
-        }
-        self.drop_empty();
-        Ok(())
+    /// Returns the one that is left.
+    pub fn merge(&mut self, first: usize, second: usize) -> usize {
+        let (small, large) = self.by_size(first, second);
+        let small = std::mem::take(&mut self.all[small]);
+        small.tracks().for_each(|track| self.of[track] = large as u32);
+        self.all[large].add(1.0, &small.sum, small.precision);
+        self.all[large].members.extend(small.members);
+        large
+    }
+
+    /// Makes a new cluster of `tracks`, which are all of one, and returns it.
+    pub fn detach(&mut self, graph: &TrackGraph, tracks: &[usize]) -> usize {
+        let (old, new, part) =
+            (self.of[tracks[0]] as usize, self.all.len(), graph.cluster_of(tracks.iter().copied()));
+        tracks.iter().for_each(|&track| self.of[track] = new as u32);
+        self.all[old].add(-1.0, &part.sum, -part.precision);
+        self.all[old].members.retain(|&track| self.of[track as usize] as usize == old);
+        self.all.push(part);
+        new
     }
 
     fn drop_empty(&mut self) {
         self.all.retain(|cluster| !cluster.members.is_empty());
-        for (index, cluster) in self.all.iter().enumerate() {
-            cluster.members.iter().for_each(|&track| self.of[track as usize] = index as u32);
-        }
+        self.all
+            .iter()
+            .zip(0..)
+            .for_each(|(cluster, index)| cluster.tracks().for_each(|track| self.of[track] = index));
     }
 
-    /// Each cluster's mean, at unit length.
-    pub fn directions(&self, graph: &Graph) -> Matrix {
-        let mut directions = Matrix::zeros(self.all.len(), graph.vectors.width());
-        directions.par_iter_mut().zip(&self.all).with_min_len(1024).for_each(|(direction, cluster)| {
-            add_scaled(direction, cluster.squared.max(1e-20).sqrt().recip(), &cluster.sum)
+    /// The mean faces of `clusters`, at unit length.
+    pub fn directions(&self, graph: &TrackGraph, clusters: &[usize]) -> Matrix {
+        let mut directions = Matrix::zeros(clusters.len(), graph.faces.width());
+        directions.par_iter_mut().zip(clusters).with_min_len(1024).for_each(|(direction, &cluster)| {
+            add_scaled(direction, self.all[cluster].length.max(1e-12).recip(), &self.all[cluster].sum)
         });
         directions
     }
 
-    /// Pairs the clusters of these tracks with their nearest clusters.
-    fn edges_from(&self, graph: &Graph, tracks: &[usize]) -> Result<Vec<Edge>> {
-        let directions = self.directions(graph);
-        let mut wanted = vec![false; self.all.len()];
-        tracks.iter().filter_map(|&track| self.of(track)).for_each(|cluster| wanted[cluster] = true);
-        let asking: Vec<usize> = (0..self.all.len()).filter(|&cluster| wanted[cluster]).collect();
-        let queries = directions.view().select(asking.iter().copied());
-        let found = neighbours::nearest_to(queries.view(), directions.view(), TRIED + 1)?;
-        let member = |cluster: usize| self.all[cluster].members[0];
-        let edges = asking.iter().enumerate().flat_map(|(query, &cluster)| {
-            found
-                .of(query)
-                .map(move |(other, distance)| (1.0 - distance / 2.0, member(cluster), member(other)))
-        });
-        Ok(edges.collect())
-    }
-
-    /// Returns a track of each cluster that should look for neighbours again.
-    fn join_along(&mut self, graph: &Graph, rules: &Rules, mut edges: Vec<Edge>, slack: f32) -> Vec<usize> {
-        let least = graph.likeness_needed(usize::MAX) - slack;
-        edges.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-        edges.truncate(edges.partition_point(|edge| graph.strangers.likeness(edge.0) > least));
-        let mut changed = Vec::new();
-        for (promised, track, other) in edges {
-            let (track, other) = (track as usize, other as usize);
-            let Some((first, second)) = self.of(track).zip(self.of(other)).filter(|(a, b)| a != b) else {
-                continue;
-            };
-            let cosine = self.all[first].cosine(&self.all[second]);
-            if self.belong_together(graph, rules, first, second, graph.strangers.likeness(cosine) + slack) {
-                // Clusters that have drifted apart wait a round, in which a better match may take them.
-                if cosine > promised - 0.1 {
-                    self.join(first, second);
-                }
-                changed.push(track);
-            }
-        }
-        changed
-    }
-
-    fn belong_together(
+    /// Pairs each of `clusters` with the nearest by face of those that are `wanted`.
+    pub fn nearest(
         &self,
-        graph: &Graph,
-        rules: &Rules,
-        first: usize,
-        second: usize,
-        likeness: f32,
-    ) -> bool {
-        let (small, large) = self.by_size(first, second);
-        let (few, many) = (&self.all[small], &self.all[large]);
-        if few.class.zip(many.class).is_some_and(|(a, b)| a != b)
-            || (few.origin.is_some() && few.origin == many.origin)
-        {
-            return false;
+        graph: &TrackGraph,
+        clusters: &[usize],
+        wanted: fn(&Cluster) -> bool,
+    ) -> Result<Vec<(usize, usize)>> {
+        let has_face = |&cluster: &usize| self.all[cluster].precision > 0.0;
+        let queries = Vec::from_iter(clusters.iter().copied().filter(has_face));
+        let targets = Vec::from_iter(
+            (0..self.all.len()).filter(has_face).filter(|&cluster| wanted(&self.all[cluster])),
+        );
+        if queries.is_empty() || targets.is_empty() {
+            return Ok(Vec::new());
         }
-        let size = few.members.len() as f32;
-        let needed = needed_to_join(graph, few.members.len(), many.members.len())
-            + doubt(few.quality(), many.quality());
-        if likeness < needed {
-            return false;
-        }
-        let tracks = || few.members.iter().map(|&track| track as usize);
-        let in_large = |other: usize| self.of(other) == Some(large);
-        let rejects = |cluster: &Cluster, class: Option<usize>| {
-            let rejects = |class| cluster.members.iter().any(|&track| rules.rejects(track as usize, class));
-            cluster.class.is_none() && class.is_some_and(rejects)
+        let (known, other) = (
+            self.directions(graph, &targets),
+            (queries != targets).then(|| self.directions(graph, &queries)),
+        );
+        let found = match other {
+            Some(asked) => nearest_to(asked.view(), known.view(), NEIGHBOURS + 1)?,
+            None => crate::neighbours::nearest(known.view(), NEIGHBOURS, crate::neighbours::Candidates::All)?,
         };
-        if rejects(few, many.class)
-            || rejects(many, few.class)
-            || tracks().any(|track| rules.different(track).any(in_large))
-        {
-            return false;
-        }
-        let shared = self.shared(rules, small, large) as f32;
-        likeness >= needed + (BEYOND_DOUBT - needed).max(0.0) * (4.0 * shared / size).min(1.0)
+        let pairs = queries
+            .iter()
+            .enumerate()
+            .flat_map(|(query, &cluster)| found.of(query).map(move |(at, _)| (cluster, at)));
+        Ok(pairs.map(|(cluster, at)| (cluster, targets[at])).filter(|(a, b)| a != b).collect())
     }
-}
-
-/// The likeness that poor faces have to each other, whoever they are.
-pub fn doubt(first_quality: f32, second_quality: f32) -> f32 {
-    DOUBT_OF_POOR * (0.75 - first_quality.max(second_quality)).max(0.0)
-}
-
-/// Averaging takes out noise, so the means of strangers are more alike than their single tracks.
-pub fn needed_to_join(graph: &Graph, fewer: usize, more: usize) -> f32 {
-    graph.likeness_needed(more) + MARGIN_OF_MEANS * (fewer as f32 - 1.0) / (fewer as f32 + 3.0)
 }

@@ -1,174 +1,133 @@
 //! What to ask next: the answers that would name, or save from a wrong name, the most screen time.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use rayon::prelude::*;
-
-use super::clusters::needed_to_join;
-use super::graph::Graph;
-use super::rules::Rules;
-use super::scores::probability;
-use super::{Ask, Naming, Question};
-use crate::Matrix;
-use crate::rows::{add_scaled, dot};
+use super::propagate::{Posterior, Problem};
+use super::tuning::TUNING;
+use crate::Answers;
 
 /// An answer is worth giving if it names this share of all screen time, or this many seconds.
 const WORTH_SHARE: f32 = 0.005;
 const WORTH_SECONDS: f32 = 60.0;
 /// Above this chance, "Is this Ada?" is quicker to answer than "Who is this?".
-const LIKELY: f32 = 0.1;
+const LIKELY: f32 = 0.15;
 /// Names this confident are not questioned.
 const SETTLED: f32 = 0.9;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ask {
+    Who,
+    Is { class: usize },
+    SameAs { track: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Question {
+    pub track: usize,
+    pub ask: Ask,
+    /// The screen time that the answer is expected to name.
+    pub seconds: f32,
+    /// False once this answer would add little: when it is false for the first question, say so.
+    pub worthwhile: bool,
+}
+
+/// The slices have one entry per track.
 pub struct Asker<'a> {
-    pub graph: &'a Graph,
-    pub rules: &'a Rules<'a>,
-    pub naming: &'a Naming,
+    pub problem: &'a Problem<'a>,
+    pub posterior: &'a Posterior,
+    pub people: &'a [Option<usize>],
+    pub confidences: &'a [f32],
+    pub given: &'a [Option<usize>],
     pub seconds: &'a [f32],
-    pub skipped: HashSet<usize>,
+    pub head_sizes: &'a [f32],
+}
+
+/// What one answer about a cluster would settle, and the track to show for it.
+#[derive(Clone, Copy, Default)]
+struct Stake {
+    seconds: f32,
+    track: usize,
+    merit: f32,
 }
 
 impl Asker<'_> {
-    pub fn questions(&self, count: usize) -> Vec<Question> {
-        let mut questions = self.about_groups(count);
-        questions.extend(self.about_doubts());
-        questions.extend(self.about_strays());
-        let counted = (0..self.graph.len()).filter(|&track| !self.rules.ignored[track]);
-        let total = counted.map(|track| f64::from(self.seconds[track])).sum::<f64>() as f32;
-        for question in &mut questions {
-            question.worthwhile = self.graph.carriers[question.track]
-                && question.seconds >= WORTH_SECONDS.min(WORTH_SHARE * total);
+    pub fn questions(&self, answers: &Answers) -> Vec<Question> {
+        let Problem { graph, corrected, ignored, first_group, .. } = *self.problem;
+        // A track that is put with an unnamed person is asked about with them.
+        let topic = |track: usize| {
+            let group = self.people[track].and_then(|person| person.checked_sub(first_group));
+            group.unwrap_or(corrected.clusters.of[track] as usize)
+        };
+        let (mut stakes, mut total) = (vec![Stake::default(); corrected.classes.len()], 0.0);
+        for track in (0..graph.len()).filter(|&track| !ignored[track]) {
+            total += f64::from(self.seconds[track]);
+            let is_named = self.people[track].is_some_and(|person| person < first_group);
+            if self.given[track].is_some() || (is_named && self.confidences[track] >= SETTLED) {
+                continue;
+            }
+            let stake = &mut stakes[topic(track)];
+            stake.seconds += self.seconds[track] * if is_named { 1.0 - self.confidences[track] } else { 1.0 };
+            // The track that a user will know most easily, and whose name will reach the rest most surely.
+            let is_member = f32::from(corrected.clusters.of[track] as usize == topic(track));
+            let merit = is_member
+                * (graph.qualities[track] + 0.1)
+                * (self.seconds[track].min(2.0) * self.head_sizes[track]).sqrt();
+            if merit > stake.merit {
+                (stake.track, stake.merit) = (track, merit);
+            }
         }
-        // Poor faces come last, however long they are on screen: their names would go no further.
-        let good = |question: &Question| self.graph.carriers[question.track];
-        questions.sort_unstable_by(|a, b| {
-            good(b).cmp(&good(a)).then(b.seconds.total_cmp(&a.seconds)).then(a.track.cmp(&b.track))
-        });
-        questions.truncate(count);
+        answers.skipped.iter().for_each(|&track| stakes[topic(track)].merit = 0.0);
+        let rejected: HashSet<_> = answers.rejected.iter().collect();
+        let of_ignored: HashSet<_> =
+            answers.ignored.iter().map(|&track| corrected.origins[topic(track)]).collect();
+
+        let ask = |(cluster, &Stake { seconds, track, .. }): (usize, &Stake)| {
+            let guesses =
+                if self.problem.is_seed(cluster) { &self.posterior.guesses } else { &self.posterior.chances };
+            let is_open = |&&(person, _): &&(usize, f32)| {
+                !rejected.contains(&(track, person))
+                    && self.problem.cannot.partners(track).all(|other| self.people[other] != Some(person))
+            };
+            let (names, groups): (Vec<_>, Vec<_>) =
+                guesses[cluster].iter().filter(is_open).partition(|guess| guess.0 < first_group);
+            let likeliest = |guesses: &[(usize, f32)]| {
+                guesses.iter().copied().filter(|guess| guess.1 >= LIKELY).max_by(|a, b| a.1.total_cmp(&b.1))
+            };
+            let quality = graph.qualities[track];
+            let larger = |&(person, _): &(usize, f32)| {
+                let other = &stakes[person - first_group];
+                quality >= TUNING.clear_quality && other.merit > 0.0 && other.seconds > seconds
+            };
+            let ask = match (
+                self.people[track].filter(|&person| person < first_group),
+                likeliest(&names),
+                likeliest(&groups).filter(larger),
+            ) {
+                (Some(class), ..) | (_, Some((class, _)), _) => Ask::Is { class },
+                (.., Some((person, _))) => Ask::SameAs { track: stakes[person - first_group].track },
+                _ => Ask::Who,
+            };
+            // Someone who is hard to make out and resembles nobody is mostly an extra, and so is the rest of
+            // a cluster from which the user has ignored a track.
+            let resembles: f32 = names.iter().map(|guess| guess.1).sum();
+            let is_plain = corrected.clusters.all[cluster].is_clear()
+                && !of_ignored.contains(&corrected.origins[cluster]);
+            let matters = if is_plain {
+                1.0
+            } else {
+                TUNING.extra_share + (1.0 - TUNING.extra_share) * resembles.min(1.0)
+            };
+            let seconds = seconds * matters;
+            Question {
+                track,
+                ask,
+                seconds,
+                worthwhile: seconds >= WORTH_SECONDS.min(WORTH_SHARE * total as f32),
+            }
+        };
+        let mut questions =
+            Vec::from_iter(stakes.iter().enumerate().filter(|(_, stake)| stake.merit > 0.0).map(ask));
+        questions.sort_unstable_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.track.cmp(&b.track)));
         questions
     }
-
-    fn question(&self, track: usize, ask: Ask, seconds: f32) -> Question {
-        Question { track, ask, seconds, worthwhile: false }
-    }
-
-    fn time_of(&self, tracks: &[usize]) -> f32 {
-        tracks.iter().map(|&track| self.seconds[track]).sum()
-    }
-
-    /// The track that a user will know most easily, and whose name will reach the rest most surely.
-    fn face_of(&self, tracks: &[usize]) -> Option<usize> {
-        let merit = |track: usize| {
-            self.graph.weight(track) * self.naming.fits[track] * self.seconds[track].min(2.0).sqrt()
-        };
-        let shown = tracks.iter().copied().filter(|&track| self.seconds[track] > 0.0);
-        let rank =
-            |&track: &usize| (self.graph.carriers[track], merit(track).to_bits(), std::cmp::Reverse(track));
-        shown.max_by_key(rank).filter(|_| !tracks.iter().any(|track| self.skipped.contains(track)))
-    }
-
-    /// The mean direction of each set of tracks.
-    fn directions<'t>(&self, sets: impl ExactSizeIterator<Item = &'t Vec<usize>>) -> Matrix {
-        let mut directions = Matrix::zeros(sets.len(), self.graph.vectors.width());
-        for (direction, tracks) in directions.iter_mut().zip(sets) {
-            for &track in tracks.iter().step_by(tracks.len().div_ceil(256)) {
-                add_scaled(direction, self.graph.weight(track), self.graph.vectors.row(track));
-            }
-        }
-        directions.normalise_rows();
-        directions
-    }
-
-    fn chance_of_same(&self, first: &[usize], second: &[usize], cosine: f32) -> f32 {
-        let needed = needed_to_join(self.graph, first.len().min(second.len()), first.len().max(second.len()));
-        // Much of what keeps two looks of one person apart is not noise, so the curve is flatter than a track's.
-        probability((self.graph.strangers.likeness(cosine) - needed) / 2.0)
-    }
-
-    /// Whether the user said, or the film shows, that these tracks are not the person of the tracks that `is` accepts.
-    fn kept_apart(&self, tracks: &[usize], is: impl Fn(usize) -> bool + Copy) -> bool {
-        tracks.iter().any(|&track| self.rules.different(track).any(is))
-            || 4 * tracks.iter().filter(|&&track| self.rules.together(track).any(is)).count() >= tracks.len()
-    }
-
-    fn about_groups(&self, count: usize) -> Vec<Question> {
-        let (classes, mut groups) = (members(&self.naming.classes), Vec::new());
-        for (group, tracks) in members(&self.naming.groups) {
-            groups.extend(self.face_of(&tracks).map(|face| (group, face, tracks)));
-            if groups.len() >= count.saturating_add(32) {
-                break;
-            }
-        }
-        let directions = self.directions(groups.iter().map(|group| &group.2));
-        let named = self.directions(classes.iter().map(|class| &class.1));
-        let ask = |(index, (_, face, tracks)): (usize, &(usize, usize, Vec<usize>))| {
-            let seconds = self.time_of(tracks);
-            let cosines = named.view().iter().map(|class| dot(class, directions.row(index)));
-            if let Some((class, cosine)) = cosines.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) {
-                let (class, others) = (classes[class].0, &classes[class].1);
-                if self.chance_of_same(tracks, others, cosine) > LIKELY
-                    && !tracks.iter().any(|&track| self.rules.rejects(track, class))
-                    && !self.kept_apart(tracks, |other| self.naming.classes[other] == Some(class))
-                {
-                    return self.question(*face, Ask::Is { class }, seconds);
-                }
-            }
-            // A likely second look of a larger group waits its turn behind new people.
-            for (earlier, (group, other_face, others)) in groups[..index.min(64)].iter().enumerate() {
-                let chance =
-                    self.chance_of_same(tracks, others, dot(directions.row(index), directions.row(earlier)));
-                if chance > 2.0 * LIKELY
-                    && !self.kept_apart(tracks, |other| self.naming.groups[other] == Some(*group))
-                {
-                    return self.question(
-                        *face,
-                        Ask::SameAs { track: *other_face },
-                        seconds * (1.0 - chance).max(0.5),
-                    );
-                }
-            }
-            self.question(*face, Ask::Who, seconds)
-        };
-        groups.par_iter().enumerate().map(ask).collect()
-    }
-
-    fn about_doubts(&self) -> Vec<Question> {
-        // Tracks that hang on one weak label all have its confidence, and one answer settles them all.
-        let mut doubts: BTreeMap<(usize, u32), Vec<usize>> = BTreeMap::new();
-        for (track, (class, confidence)) in
-            self.naming.classes.iter().zip(&self.naming.confidences).enumerate()
-        {
-            if let Some(class) = class.filter(|_| *confidence < SETTLED) {
-                doubts.entry((class, confidence.to_bits())).or_default().push(track);
-            }
-        }
-        let ask = |((class, _), tracks): ((usize, u32), Vec<usize>)| {
-            let face = self.face_of(&tracks)?;
-            Some(self.question(
-                face,
-                Ask::Is { class },
-                self.time_of(&tracks) * (1.0 - self.naming.confidences[face]),
-            ))
-        };
-        doubts.into_iter().filter_map(ask).collect()
-    }
-
-    fn about_strays(&self) -> impl Iterator<Item = Question> {
-        let stray = |&track: &usize| {
-            self.naming.classes[track].or(self.naming.groups[track]).is_none()
-                && self.seconds[track] > 0.0
-                && !self.rules.ignored[track]
-                && !self.skipped.contains(&track)
-        };
-        (0..self.graph.len()).filter(stray).map(|track| self.question(track, Ask::Who, self.seconds[track]))
-    }
-}
-
-/// The tracks of each key, in the order of the keys.
-fn members(keys: &[Option<usize>]) -> Vec<(usize, Vec<usize>)> {
-    let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for (track, key) in keys.iter().enumerate() {
-        key.iter().for_each(|&key| members.entry(key).or_default().push(track));
-    }
-    members.into_iter().collect()
 }

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use super::*;
 use crate::rows::{add_scaled, normalise};
 use crate::testing::seeded;
-use crate::{Error, Rows};
+use crate::{Answers, Data, Error, Labels, Matrix, Method, Rows};
 
 const WIDTH: usize = 128;
 
@@ -23,13 +23,25 @@ fn face_of(person: usize, track: usize) -> Vec<f32> {
     values
 }
 
+fn face(quality: f32, values: &[f32]) -> Observation<'_> {
+    Observation { view: View::Face, quality, values }
+}
+
 /// One track for each `(features, quality, seconds)`.
-fn namer_of(faces: impl IntoIterator<Item = (Vec<f32>, f32, f32)>, together: &[(usize, usize)]) -> Namer {
-    let mut tracks = Tracks::new(Features::Embeddings, WIDTH);
+fn namer_for(
+    kind: FaceKind,
+    faces: impl IntoIterator<Item = (Vec<f32>, f32, f32)>,
+    together: &[(usize, usize)],
+) -> Namer {
+    let mut tracks = Tracks::new(kind);
     for (values, quality, seconds) in faces {
-        tracks.push(seconds, [Face { view: 0, quality, values: &values }]).unwrap();
+        tracks.push(seconds, None, &[face(quality, &values)]).unwrap();
     }
-    Namer::new(tracks, together).unwrap()
+    Namer::new(tracks, together.to_vec()).unwrap()
+}
+
+fn namer_of(faces: impl IntoIterator<Item = (Vec<f32>, f32, f32)>, together: &[(usize, usize)]) -> Namer {
+    namer_for(FaceKind::Centred, faces, together)
 }
 
 fn film(people: &[usize], together: &[(usize, usize)]) -> Namer {
@@ -51,7 +63,7 @@ fn one_label_names_a_person_and_strangers_stay_unknown() {
     let naming = film(&people, &[]).name(&labelled(&[(0, 7), (1, 900)])).unwrap();
     for (track, &person) in people.iter().enumerate() {
         assert_eq!(naming.classes[track], [7, 900].get(person).copied(), "track {track}");
-        assert_eq!(naming.groups[track] == Some(0), person == 2);
+        assert_eq!(naming.groups[track] == naming.groups[3], person == 2);
         assert_eq!(naming.confidences[track] == 1.0, track < 2);
         assert_eq!(naming.confidences[track] > 0.9, person < 2);
     }
@@ -75,7 +87,7 @@ fn a_portrait_names_its_person_or_nobody_and_is_never_asked_about() {
     let answers = labelled(&[(3, 0), (4, 5)]);
     let naming = namer.name(&answers).unwrap();
     assert_eq!(naming.classes[..3], [Some(0), None, Some(0)]);
-    assert!(namer.questions(&answers, &naming, &[], 9).iter().all(|question| question.track == 1));
+    assert!(naming.questions.iter().all(|question| question.track == 1));
 }
 
 #[test]
@@ -86,8 +98,7 @@ fn tracks_in_one_frame_are_two_people_unless_the_user_says_otherwise() {
         classes.iter().filter(|&&class| class == Some(0)).count()
     };
     assert_eq!(named(labelled(&[(0, 0)])), 44);
-    assert_eq!(named(Answers { twice: vec![(4, 2)], ..labelled(&[(0, 0)]) }), 45);
-    assert_eq!(named(Answers { same: vec![(4, 2)], ..labelled(&[(0, 0)]) }), 45);
+    assert_eq!(named(Answers { must_links: vec![(4, 2)], ..labelled(&[(0, 0)]) }), 45);
 }
 
 #[test]
@@ -103,7 +114,7 @@ fn one_correction_splits_look_alikes() {
     for (answers, other) in [
         (labelled(&[(0, 0), (1, 1)]), Some(1)),
         (Answers { rejected: vec![(1, 0)], ..first.clone() }, None),
-        (Answers { different: vec![(0, 1)], ..first.clone() }, None),
+        (Answers { cannot_links: vec![(0, 1)], ..first.clone() }, None),
     ] {
         assert_eq!(namer.name(&answers).unwrap().classes, [Some(0), other].repeat(20), "{answers:?}");
     }
@@ -116,7 +127,7 @@ fn rejecting_one_track_leaves_the_person_the_rest() {
     for track in (2..90).step_by(2) {
         for answers in [
             Answers { rejected: vec![(track, 0)], ..first.clone() },
-            Answers { different: vec![(0, track)], ..first.clone() },
+            Answers { cannot_links: vec![(0, track)], ..first.clone() },
         ] {
             let classes = namer.name(&answers).unwrap().classes;
             assert_eq!(classes[track], None);
@@ -127,7 +138,7 @@ fn rejecting_one_track_leaves_the_person_the_rest() {
 
 #[test]
 fn a_must_link_carries_a_name_to_another_look() {
-    let answers = Answers { same: vec![(2, 3)], ..labelled(&[(0, 0)]) };
+    let answers = Answers { must_links: vec![(2, 3)], ..labelled(&[(0, 0)]) };
     let (people, naming) = (episode(), film(&episode(), &[]).name(&answers).unwrap());
     assert!(
         people.iter().zip(naming.classes).all(|(person, class)| class.is_some() == [0, 2].contains(person))
@@ -135,23 +146,11 @@ fn a_must_link_carries_a_name_to_another_look() {
 }
 
 #[test]
-fn poor_faces_carry_no_names_and_are_asked_about_last() {
-    let people = episode();
-    let good = people.iter().enumerate().map(|(track, &person)| (face_of(person, track), 1.0, 2.0));
-    let namer = namer_of(good.chain((100..120).map(|track| (face_of(555, track), 0.1, 60.0))), &[]);
-    let naming = namer.name(&labelled(&[(100, 0)])).unwrap();
-    assert_eq!(naming.classes.iter().flatten().count(), 1);
-    let questions = namer.questions(&Answers::default(), &namer.name(&Answers::default()).unwrap(), &[], 99);
-    assert_eq!(questions.iter().position(|question| question.track >= 100), Some(13));
-    assert!(!questions[13].worthwhile);
-}
-
-#[test]
 fn questions_go_by_screen_time_and_pass_over_skipped_people() {
     let people: Vec<usize> = episode().into_iter().chain([0; 300]).collect();
     let (namer, mut answers) = (film(&people, &[]), Answers::default());
     let first = |answers: &Answers, skipped: &[usize]| {
-        namer.questions(answers, &namer.name(answers).unwrap(), skipped, 1)[0]
+        namer.name(&Answers { skipped: skipped.to_vec(), ..answers.clone() }).unwrap().questions[0]
     };
     assert_eq!(people[first(&answers, &[2]).track], 1);
     for (person, seconds) in [690.0, 60.0, 30.0].into_iter().enumerate() {
@@ -164,56 +163,130 @@ fn questions_go_by_screen_time_and_pass_over_skipped_people() {
 }
 
 #[test]
+fn a_poor_face_takes_a_name_only_on_evidence() {
+    let people = episode();
+    let good = people.iter().enumerate().map(|(track, &person)| (face_of(person, track), 1.0, 2.0));
+    let blurred = |person: usize, track: usize| {
+        let mut values = direction(person as u64);
+        add_scaled(&mut values, 2.0, &direction(2_000_000 + track as u64));
+        (values, 0.3, 2.0)
+    };
+    let poor = (0..40).map(|track| blurred(if track < 20 { 0 } else { 500 + track }, track));
+    let classes = namer_of(good.chain(poor), &[]).name(&labelled(&[(0, 0), (1, 1)])).unwrap().classes;
+    assert_eq!(classes[100..], [[Some(0); 20], [None; 20]].concat());
+}
+
+#[test]
+fn new_labels_on_a_misnamed_person_take_their_other_faces_along() {
+    let people = episode();
+    let answers = labelled(&[(0, 0), (1, 0), (5, 1), (7, 1), (11, 1)]);
+    let classes = film(&people, &[]).name(&answers).unwrap().classes;
+    for track in 2..100 {
+        assert_eq!(classes[track], Some(people[track]).filter(|&person| person < 2), "track {track}");
+    }
+}
+
+/// Two people in shot and reverse shot, each in turn seen from behind, and at the end the same in another film.
+fn dialogue() -> Namer {
+    let mut tracks = Tracks::new(FaceKind::Centred);
+    for track in 0..42 {
+        let (shot, person) = (track / 2, track % 2);
+        let (values, setup, is_back) =
+            (face_of(person, track), direction(700 + shot as u64 % 2), shot % 2 != person);
+        let mut clothes = direction(800 + person as u64);
+        add_scaled(&mut clothes, 0.2, &direction(900 + track as u64));
+        let mut seen = vec![
+            Observation { view: View::Clothes, quality: 1.0, values: &clothes },
+            Observation { view: View::Setup, quality: 1.0, values: &setup },
+        ];
+        seen.extend((!is_back).then(|| face(1.0, &values)));
+        let head =
+            Some(HeadBox { x: 0.3 + 0.4 * person as f32, y: 0.3, size: if is_back { 0.5 } else { 0.25 } });
+        tracks
+            .push(2.0, Some(Position { film: u32::from(track >= 40), shot: shot as u32, head }), &seen)
+            .unwrap();
+    }
+    Namer::new(tracks, (0..21).map(|shot| (2 * shot, 2 * shot + 1)).collect()).unwrap()
+}
+
+#[test]
+fn backs_are_named_by_their_scene_but_not_in_another_film() {
+    let classes = dialogue().name(&labelled(&[(0, 0), (3, 1)])).unwrap().classes;
+    assert_eq!(classes[..40], [Some(0), Some(1)].repeat(20));
+    assert_eq!(classes[40..], [Some(0), None]);
+}
+
+#[test]
+fn one_answer_names_every_return_of_a_set_up() {
+    let mut tracks = Tracks::new(FaceKind::Centred);
+    for shot in 0..12 {
+        let setup = direction(shot as u64 % 3);
+        let position = Position { film: 0, shot, head: Some(HeadBox { x: 0.5, y: 0.3, size: 0.3 }) };
+        tracks
+            .push(2.0, Some(position), &[Observation { view: View::Setup, quality: 1.0, values: &setup }])
+            .unwrap();
+    }
+    let namer = Namer::new(tracks, Vec::new()).unwrap();
+    assert_eq!(namer.name(&labelled(&[(3, 7)])).unwrap().classes, [Some(7), None, None].repeat(4));
+}
+
+/// Faces with a large part in common, as from a model that was not trained to spread people out.
+fn off_centre(people: &[usize], first: usize) -> Matrix {
+    let faces = people.iter().enumerate().flat_map(|(track, &person)| face_of(person, first + track));
+    Matrix::new(faces.map(|value| value + 0.4).collect(), WIDTH).unwrap()
+}
+
+#[test]
+fn three_people_are_told_apart_by_a_model_to_which_strangers_are_alike() {
+    for turns in
+        [&[0, 1, 2][..], &[0, 1, 2, 0, 1, 0], &[0, 1, 2, 0, 0, 0, 0, 0], &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]]
+    {
+        let people = Vec::from_iter((0..48).map(|track| turns[track % turns.len()]));
+        let faces = off_centre(&people, 0);
+        let namer =
+            namer_for(FaceKind::Embeddings, faces.view().iter().map(|face| (face.to_vec(), 1.0, 2.0)), &[]);
+        let wanted = Vec::from_iter(people.iter().map(|&person| (person < 2).then_some(person)));
+        assert_eq!(namer.name(&labelled(&[(0, 0), (1, 1)])).unwrap().classes, wanted, "{turns:?}");
+    }
+}
+
+#[test]
 fn a_view_of_noise_gets_no_weight() {
     let people = episode();
     let rows =
         |face: &dyn Fn(usize) -> Vec<f32>| Matrix::new((0..200).flat_map(face).collect(), WIDTH).unwrap();
     let (left, noise) =
         (rows(&|row| face_of(people[row / 2], row)), rows(&|row| direction(5000 + row as u64)));
-    let track_of_row = Vec::from_iter((0..200).map(|row| row / 2));
-    let tracks =
-        Tracks::from_rows(Features::Embeddings, &[left.view(), noise.view()], &track_of_row).unwrap();
-    let namer = Namer::new(tracks, &[]).unwrap();
-    assert!(namer.view_weights()[1] < 0.05, "{:?}", namer.view_weights());
-    assert_eq!(namer.name(&labelled(&[(0, 0)])).unwrap().classes.iter().flatten().count(), 45);
+    let (tracks, given) = (
+        Vec::from_iter((0..200).map(|row| row / 2)),
+        Vec::from_iter((0..200).map(|row| (row == 0).then_some(0))),
+    );
+    let data = Data { views: &[left.view(), noise.view()], tracks: Some(&tracks), ..Data::default() };
+    let result =
+        Method::default().propagate(&data, &Labels { classes: 1, given: &given, denied: &[] }).unwrap();
+    assert!(result.view_weights[1] < 0.05, "{:?}", result.view_weights);
+    assert_eq!(result.classes.iter().flatten().count(), 90);
 }
 
 #[test]
-fn features_with_a_large_common_part_are_centred_and_new_rows_recognised() {
-    let shifted = |people: &[usize], first: usize| {
-        let faces = people.iter().enumerate().flat_map(|(track, &person)| face_of(person, first + track));
-        Matrix::new(faces.map(|value| value + 0.4).collect(), WIDTH).unwrap()
-    };
-    let people = Vec::from_iter((0..120).map(|track| track % 12));
-    let tracks =
-        Tracks::from_rows(Features::Embeddings, &[shifted(&people, 0).view()], &Vec::from_iter(0..120));
-    let (namer, answers) = (Namer::new(tracks.unwrap(), &[]).unwrap(), labelled(&[(0, 0), (1, 1)]));
-    assert_eq!(
-        namer.name(&answers).unwrap().classes,
-        Vec::from_iter(people.iter().map(|&person| (person < 2).then_some(person)))
-    );
-    let found = namer.gallery(&answers).unwrap().recognise(&[shifted(&[1, 0, 5, 77], 500).view()]).unwrap();
-    assert_eq!(
-        Vec::from_iter(found.iter().map(|found| found.map(|(class, _)| class))),
-        [Some(1), Some(0), None, None]
-    );
-}
-
-#[test]
-fn shared_frames_reveal_a_model_to_which_strangers_are_alike() {
-    let people = Vec::from_iter((0..120).map(|track| track % 12));
-    let shifted =
-        |(track, &person)| (face_of(person, track).iter().map(|value| value + 0.4).collect(), 1.0, 2.0);
-    let together = Vec::from_iter((0..20).map(|pair| (2 * pair, 2 * pair + 1)));
-    let naming =
-        namer_of(people.iter().enumerate().map(shifted), &together).name(&labelled(&[(0, 0)])).unwrap();
-    assert_eq!(naming.classes, Vec::from_iter(people.iter().map(|&person| (person == 0).then_some(0))));
+fn new_rows_are_recognised_and_strangers_are_not() {
+    let (known, new) =
+        (off_centre(&Vec::from_iter((0..120).map(|track| track % 12)), 0), off_centre(&[1, 0, 5, 77], 500));
+    let (views, given) = ([known.view()], Vec::from_iter((0..120).map(|row| (row < 2).then_some(row))));
+    let labels = Labels { classes: 2, given: &given, denied: &[] };
+    let predictor = Method::default()
+        .fit(&Data { views: &views, ..Data::default() }, &labels)
+        .unwrap()
+        .predictor
+        .unwrap();
+    let scores = predictor.predict(&[new.view()], &views, Rows::new(&[], 1).unwrap(), 2).unwrap();
+    assert_eq!(scores.values(), [0.0, 0.99, 0.99, 0.0, 0.0, 0.0, 0.0, 0.0]);
 }
 
 #[test]
 fn pixels_are_named_whatever_the_light_and_the_way_a_face_looks() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let mut tracks = Tracks::new(Features::Pixels, 41 * 31);
+    let mut tracks = Tracks::new(FaceKind::Crops { columns: 31 });
     for track in 0..60 {
         let (blocks, light) = (direction(track % 6), random.random_range(0.4..1.0));
         let mut crop = || -> Vec<f32> {
@@ -223,26 +296,22 @@ fn pixels_are_named_whatever_the_light_and_the_way_a_face_looks() {
             };
             (0..41 * 31).map(grey).collect()
         };
-        tracks
-            .push(1.0, [crop(), crop()].iter().map(|values| Face { view: 0, quality: 1.0, values }))
-            .unwrap();
+        tracks.push(1.0, None, &[face(1.0, &crop()), face(1.0, &crop())]).unwrap();
     }
-    let naming = Namer::new(tracks, &[]).unwrap().name(&labelled(&[(0, 0), (1, 1), (2, 2)])).unwrap();
+    let naming = Namer::new(tracks, Vec::new()).unwrap().name(&labelled(&[(0, 0), (1, 1), (2, 2)])).unwrap();
     assert_eq!(naming.classes, [Some(0), Some(1), Some(2), None, None, None].repeat(10));
 }
 
 #[test]
 fn bad_input_is_refused() {
-    let mut tracks = Tracks::new(Features::Embeddings, 2);
-    let face = |quality, values| [Face { view: 0, quality, values }];
-    assert_eq!(tracks.push(1.0, face(1.0, &[1.0, f32::NAN])), Err(Error::NotFinite { row: 0 }));
-    assert!(tracks.push(1.0, face(1.0, &[1.0])).is_err());
-    assert!(tracks.push(1.0, face(f32::NAN, &[1.0, 0.0])).is_err());
-    assert!(tracks.push(-1.0, []).is_err());
-    assert_eq!(tracks.push(1.0, []), Ok(0));
-    assert!(Namer::new(tracks.clone(), &[(0, 1)]).is_err());
-    assert!(Namer::new(tracks, &[]).unwrap().name(&labelled(&[(1, 0)])).is_err());
-    assert!(Tracks::from_rows(Features::Embeddings, &[Rows::new(&[1.0; 4], 2).unwrap()], &[0]).is_err());
+    let mut tracks = Tracks::new(FaceKind::Centred);
+    assert_eq!(tracks.push(1.0, None, &[face(1.0, &[1.0, f32::NAN])]), Err(Error::NotFinite { row: 0 }));
+    assert_eq!(tracks.push(1.0, None, &[face(1.0, &[1.0, 0.0])]), Ok(0));
+    assert!(tracks.push(1.0, None, &[face(1.0, &[1.0])]).is_err());
+    assert!(tracks.push(1.0, None, &[face(f32::NAN, &[1.0, 0.0])]).is_err());
+    assert!(tracks.push(-1.0, None, &[]).is_err());
+    assert!(Namer::new(tracks.clone(), vec![(0, 1)]).is_err());
+    assert!(Namer::new(tracks, Vec::new()).unwrap().name(&labelled(&[(1, 0)])).is_err());
 }
 
 proptest! {
@@ -256,11 +325,11 @@ proptest! {
     ) {
         let [labels, rejected, same, different, together] = lists;
         let classes = |pairs: Vec<(usize, usize)>| pairs.into_iter().map(|(track, class)| (track, class % 3)).collect();
-        let answers = Answers { labels: classes(labels), rejected: classes(rejected), same, different, ignored, twice: Vec::new() };
+        let answers = Answers { labels: classes(labels), rejected: classes(rejected), must_links: same, cannot_links: different, ignored, skipped: Vec::new() };
         let namer = namer_of((0..30).map(|track| (face_of(track % 4, track), qualities[track], 1.0)), &together);
         let naming = namer.name(&answers)?;
         let given = |track: usize| answers.labels.iter().rfind(|label| label.0 == track).map(|label| label.1);
-        let linked = |track: usize| answers.same.iter().any(|&(a, b)| a == track || b == track);
+        let linked = |track: usize| answers.must_links.iter().any(|&(a, b)| a == track || b == track);
         for track in 0..30 {
             let (class, confidence) = (naming.classes[track], naming.confidences[track]);
             prop_assert!(given(track).is_none() || class == given(track));
@@ -268,12 +337,12 @@ proptest! {
             prop_assert!(given(track).is_some() || class.is_none_or(|class| !answers.rejected.contains(&(track, class))));
             prop_assert!(given(track).is_some() || !answers.ignored.contains(&track) || class.or(naming.groups[track]).is_none());
         }
-        for &(a, b) in answers.different.iter().chain(&together).filter(|(a, b)| a != b) {
+        for &(a, b) in answers.cannot_links.iter().chain(&together).filter(|(a, b)| a != b) {
             let said = [a, b].iter().all(|&track| given(track).is_some() || linked(track));
             prop_assert!(said || naming.classes[a].is_none() || naming.classes[a] != naming.classes[b]);
             prop_assert!(said || naming.groups[a].is_none() || naming.groups[a] != naming.groups[b]);
         }
-        for question in namer.questions(&answers, &naming, &[], 99) {
+        for question in &naming.questions {
             prop_assert!(given(question.track).is_none() && !answers.ignored.contains(&question.track));
         }
     }

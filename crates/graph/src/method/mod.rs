@@ -1,4 +1,4 @@
-//! Choosing a method and its parameters, and running it.
+//! Choosing a method and its parameters.
 //!
 //! ```
 //! use castlist_graph::{Data, FeatureKind, Labels, Method, Rows};
@@ -11,83 +11,18 @@
 //! # Ok::<(), castlist_graph::Error>(())
 //! ```
 
-mod by_track;
-mod data;
-pub(crate) mod decode;
+mod algorithm;
 pub(crate) mod parameters;
-mod prepared;
-mod sampling;
-#[cfg(test)]
-mod tests;
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::data::{Data, FeatureKind, Labels, Propagation};
+pub use self::algorithm::Algorithm;
 pub use self::parameters::Parameter;
 use self::parameters::{Parameters, Preset};
-pub use self::prepared::Prepared;
-pub use self::sampling::{sample_tracks, select};
 use crate::{Error, Result};
-
-macro_rules! algorithms {
-    ($($variant:ident $name:literal $summary:literal,)+) => {
-        /// A method without its parameters.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Algorithm { $(#[doc = $summary] $variant),+ }
-
-        impl Algorithm {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
-            }
-
-            pub fn summary(self) -> &'static str {
-                match self { $(Self::$variant => $summary),+ }
-            }
-        }
-    };
-}
-
-algorithms! {
-    Auto "auto" "The default: names whole tracks and leaves strangers unknown",
-    MlppClp "mlpp-clp" "Multi-graph locality preserving projection, then propagation",
-    CmlppClp "cmlpp-clp" "MLPP-CLP with must-links and cannot-links",
-    PbMlppClp "pb-mlpp-clp" "MLPP-CLP on a band of rows near in time",
-    PcbMlppClp "pcb-mlpp-clp" "MLPP-CLP with both the band and the links",
-    Lgc "lgc" "Local and global consistency",
-    Gfhf "gfhf" "Gaussian fields and harmonic functions",
-    Mad "mad" "Modified adsorption",
-    OmniProp "omni-prop" "OMNI-Prop",
-    Camlp "camlp" "Confidence-aware modulated label propagation",
-    Mlan "mlan" "Multi-view learning with adaptive neighbours",
-    Lnp "lnp" "Linear neighbourhood propagation",
-    Poisson "poisson" "Poisson learning",
-    Lpp "lpp" "Locality preserving projection, then LGC",
-    Npe "npe" "Neighbourhood preserving embedding, then LGC",
-    Olpp "olpp" "Orthogonal LPP, then LGC",
-    Pclpp "pclpp" "Pairwise constrained LPP, then LGC",
-    Golpp "golpp" "Graph-optimised LPP, then LGC",
-    Lda "lda" "Regularised linear discriminant analysis, then the nearest labelled row",
-    Sda "sda" "Semi-supervised discriminant analysis, then the nearest labelled row",
-    Ssdl "ssdl" "SDA with similarity and diversity, then the nearest labelled row",
-    Mmp "mmp" "Maximum margin projection, then the nearest labelled row",
-}
-
-impl FromStr for Algorithm {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let wanted = text.trim().to_lowercase().replace('_', "-");
-        Self::ALL.iter().copied().find(|algorithm| algorithm.name() == wanted).ok_or_else(|| {
-            let names: Vec<&str> = Self::ALL.iter().map(|algorithm| algorithm.name()).collect();
-            Error::parameter("method", format!("one of {}", names.join(", ")), format!("{text:?}"))
-        })
-    }
-}
 
 /// An algorithm with checked parameters. As text it is `NAME` or `NAME:PARAMETER=VALUE,...`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -163,20 +98,6 @@ impl Method {
             let (name, value) = setting.split_once('=').ok_or_else(malformed)?;
             self.set(name, value)
         })
-    }
-
-    /// Does all the work that does not depend on the labels.
-    pub fn prepare(&self, data: &Data) -> Result<Prepared> {
-        Prepared::new(self, data)
-    }
-
-    /// Names every row.
-    pub fn propagate(&self, data: &Data, labels: &Labels) -> Result<Propagation> {
-        labels.check(data.rows()?)?;
-        if self.algorithm() != Algorithm::Auto {
-            labels.check_dense()?;
-        }
-        self.prepare(data)?.propagate(labels)
     }
 }
 

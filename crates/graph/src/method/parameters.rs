@@ -1,6 +1,6 @@
 //! Every parameter: its type, default, range and meaning, and the methods that take it.
 
-use super::Algorithm::{self, *};
+use super::algorithm::Algorithm::{self, *};
 use crate::neighbours::Search;
 use crate::solver::Stopping;
 use crate::{Error, Result};

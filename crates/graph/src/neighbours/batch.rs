@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::estimate::{EMPTY, Estimator, GROUP, Prepared};
+use super::estimate::{EMPTY, Estimator, Queries};
+use super::packing::GROUP;
 use crate::rows::{squared_distance, vectorised};
 use crate::{Result, Rows, interrupt};
 
@@ -19,7 +20,7 @@ pub fn distance_of(entry: Entry) -> f32 {
 
 /// What the batches of one search share.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct Comparison<'a> {
     pub queries: Rows<'a>,
     pub rows: Rows<'a>,
     pub estimator: &'a Estimator,
@@ -38,20 +39,20 @@ pub struct Scratch {
 }
 
 pub struct Batch<'a> {
-    task: Task<'a>,
+    comparison: Comparison<'a>,
     members: &'a [u32],
-    prepared: Prepared,
+    prepared: Queries,
     /// `k` for each member, nearest first.
     pub best: Vec<Entry>,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(task: Task<'a>, members: &'a [u32]) -> Self {
+    pub fn new(comparison: Comparison<'a>, members: &'a [u32]) -> Self {
         let prepared = vectorised(
             #[inline(always)]
-            || task.estimator.prepare(task.queries, members),
+            || comparison.estimator.prepare(comparison.queries, members),
         );
-        Self { task, members, prepared, best: vec![VACANT; members.len() * task.k] }
+        Self { comparison, members, prepared, best: vec![VACANT; members.len() * comparison.k] }
     }
 
     /// Compares the members at the positions `which` with the rows in `slots`.
@@ -64,7 +65,7 @@ impl<'a> Batch<'a> {
         hide: impl Fn(usize, usize, &mut [f32]),
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let estimator = self.task.estimator;
+        let estimator = self.comparison.estimator;
         let mut tile = std::mem::take(&mut scratch.tile);
         tile.resize(tile.len().max(estimator.height() * slots.len().min(SPAN)), 0.0);
         for start in slots.clone().step_by(SPAN) {
@@ -89,7 +90,7 @@ impl<'a> Batch<'a> {
 
     #[inline(always)]
     fn absorb(&mut self, member: usize, slots: &[u32], scores: &[f32], scratch: &mut Scratch) {
-        let Task { queries, rows, estimator, k, caution } = self.task;
+        let Comparison { queries, rows, estimator, k, caution } = self.comparison;
         let best = &mut self.best[member * k..][..k];
         let error = caution * estimator.error(&self.prepared, member);
         let floor = match best[k - 1] {

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::estimate::{GROUP, Rounded};
+use super::packing::{GROUP, Rounded};
 
 /// Queries scored together.
 pub const HEIGHT: usize = 8;

@@ -7,10 +7,11 @@ use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::batch::{Batch, Scratch, Task, VACANT, hide_slots};
+use super::batch::{Batch, Comparison, Scratch, VACANT, hide_slots};
 use super::estimate::{EMPTY, Estimator, lay_out};
-use super::{Neighbours, exact};
-use crate::rows::{add_scaled, squared_distance};
+use super::found::Neighbours;
+use super::kmeans::{kmeans, nearest_centres, sort_into};
+use crate::rows::squared_distance;
 use crate::{Matrix, Result, Rows};
 
 /// The share of true neighbours that the search aims to find.
@@ -41,12 +42,13 @@ pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Re
             hide_slots(slot_of[query]..slot_of[query] + 1, first, scores);
         }
     };
-    let task = Task { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: CAUTION };
-    let all_slots = 0..task.estimator.slots.len();
+    let comparison =
+        Comparison { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: CAUTION };
+    let all_slots = 0..comparison.estimator.slots.len();
 
-    let visits = measure_visits(task, centres.view(), &homes, hide)?;
+    let visits = measure_visits(comparison, centres.view(), &homes, hide)?;
     let centre_estimator = in_order(centres.view());
-    let choice = Task { rows: centres.view(), estimator: &centre_estimator, k: visits, ..task };
+    let choice = Comparison { rows: centres.view(), estimator: &centre_estimator, k: visits, ..comparison };
     let by_home = match among_themselves {
         true => residents,
         false => sort_into(&nearest_centres(queries, centres.view())?, centres.len()),
@@ -58,7 +60,7 @@ pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Re
             let everyone: Vec<usize> = (0..members.len()).collect();
             let mut chosen = Batch::new(choice, members);
             chosen.visit(&everyone, 0..centre_estimator.slots.len(), |_, _, _| (), scratch)?;
-            let mut batch = Batch::new(task, members);
+            let mut batch = Batch::new(comparison, members);
             // The nearest cell comes first: what is found there rules out most of the rest.
             for ranks in [0..1, 1..visits] {
                 let mut visitors = vec![Vec::new(); cells.len()];
@@ -97,46 +99,27 @@ fn sample(from: usize, count: usize) -> impl Iterator<Item = usize> {
     index::sample(&mut ChaCha8Rng::seed_from_u64(0), from, count.min(from)).into_iter()
 }
 
-fn nearest_centres(rows: Rows, centres: Rows) -> Result<Vec<u32>> {
-    Ok(exact::search(rows, centres, 1, None)?.indices)
-}
-
-fn sort_into(homes: &[u32], cells: usize) -> Vec<Vec<u32>> {
-    let mut members = vec![Vec::new(); cells];
-    homes.iter().enumerate().for_each(|(row, &home)| members[home as usize].push(row as u32));
-    members
-}
-
 fn fit_centres(rows: Rows, count: usize) -> Result<Matrix> {
     let training = rows.select(sample(rows.len(), 48 * count));
     let mut centres = training.view().slice(0..count).to_matrix();
-    for _ in 0..5 {
-        let members = sort_into(&nearest_centres(training.view(), centres.view())?, count);
-        centres.par_iter_mut().zip(members).filter(|(_, members)| !members.is_empty()).for_each(
-            |(centre, members)| {
-                centre.fill(0.0);
-                let share = (members.len() as f32).recip();
-                members.iter().for_each(|&row| add_scaled(centre, share, training.row(row as usize)));
-            },
-        );
-    }
+    kmeans(training.view(), &mut centres, 5, |_| None)?;
     Ok(centres)
 }
 
 /// How many cells a query must visit to find [`RECALL`] of its neighbours.
 fn measure_visits(
-    task: Task,
+    comparison: Comparison,
     centres: Rows,
     homes: &[u32],
     hide: impl Fn(usize, usize, &mut [f32]) + Copy + Sync,
 ) -> Result<usize> {
-    let trial: Vec<u32> = sample(task.queries.len(), 512).map(|query| query as u32).collect();
+    let trial: Vec<u32> = sample(comparison.queries.len(), 512).map(|query| query as u32).collect();
     let ranks = trial.par_chunks(128).map(|members| {
-        let (mut batch, everyone) = (Batch::new(task, members), Vec::from_iter(0..members.len()));
-        batch.visit(&everyone, 0..task.estimator.slots.len(), hide, &mut Scratch::default())?;
+        let (mut batch, everyone) = (Batch::new(comparison, members), Vec::from_iter(0..members.len()));
+        batch.visit(&everyone, 0..comparison.estimator.slots.len(), hide, &mut Scratch::default())?;
         let mut ranks = Vec::new();
-        for (&query, best) in members.iter().zip(batch.best.chunks(task.k)) {
-            let query = task.queries.row(query as usize);
+        for (&query, best) in members.iter().zip(batch.best.chunks(comparison.k)) {
+            let query = comparison.queries.row(query as usize);
             let distances: Vec<f32> = centres.iter().map(|centre| squared_distance(query, centre)).collect();
             for &entry in best.iter().filter(|&&entry| entry != VACANT) {
                 let own = distances[homes[entry as u32 as usize] as usize];

@@ -11,22 +11,12 @@ use rayon::prelude::*;
 
 #[cfg(target_arch = "x86_64")]
 use super::bytes::{self, Line, Vnni};
+use super::packing::{GROUP, Rounded};
 use crate::rows::dot;
 use crate::{Matrix, Rows};
 
-/// Rows are laid out in groups of this many slots.
-pub const GROUP: usize = 32;
 /// A slot that holds no row.
 pub const EMPTY: u32 = u32::MAX;
-
-/// How a row was rounded: to multiples of `step` that add up to `sum`, moving it by `error`.
-#[derive(Clone, Copy, Default)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-pub struct Rounded {
-    pub step: f32,
-    pub sum: i32,
-    pub error: f32,
-}
 
 enum Store {
     Floats(Matrix),
@@ -85,7 +75,7 @@ impl Frame {
 }
 
 /// Queries in the form in which they are scored.
-pub struct Prepared {
+pub struct Queries {
     floats: Matrix,
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     words: Vec<[i8; 4]>,
@@ -159,7 +149,7 @@ impl Estimator {
     }
 
     #[inline(always)]
-    pub fn prepare(&self, queries: Rows, which: &[u32]) -> Prepared {
+    pub fn prepare(&self, queries: Rows, which: &[u32]) -> Queries {
         let mut floats = Matrix::zeros(0, queries.width());
         let mut placed = vec![0.0; queries.width()];
         let (mut words, mut rounded) = (Vec::new(), vec![Rounded::default(); which.len()]);
@@ -176,11 +166,11 @@ impl Estimator {
                 }
             }
         }
-        Prepared { floats, words, rounded, squared_lengths }
+        Queries { floats, words, rounded, squared_lengths }
     }
 
     /// Fills one row of `tile`, as long as `slots`, for each of `which`. Empty slots score minus infinity.
-    pub fn score(&self, queries: &Prepared, which: &[usize], slots: Range<usize>, tile: &mut [f32]) {
+    pub fn score(&self, queries: &Queries, which: &[usize], slots: Range<usize>, tile: &mut [f32]) {
         let biases = &self.biases[slots.clone()];
         match &self.store {
             Store::Floats(floats) => {
@@ -207,7 +197,7 @@ impl Estimator {
 
     /// No estimate for this query is further than this from the true score.
     #[inline(always)]
-    pub fn error(&self, queries: &Prepared, query: usize) -> f32 {
+    pub fn error(&self, queries: &Queries, query: usize) -> f32 {
         let (length, own) = (queries.squared_lengths[query].sqrt(), queries.rounded[query].error);
         let arithmetic =
             f32::EPSILON * (8.0 + (self.frame.centre.len() as f32).sqrt()) * (length + self.longest).powi(2);
@@ -216,7 +206,7 @@ impl Estimator {
 
     /// The true score of a row at this squared distance.
     #[inline(always)]
-    pub fn score_at(&self, queries: &Prepared, query: usize, squared_distance: f32) -> f32 {
+    pub fn score_at(&self, queries: &Queries, query: usize, squared_distance: f32) -> f32 {
         (queries.squared_lengths[query] - squared_distance * self.frame.scale * self.frame.scale) / 2.0
     }
 

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::batch::{Batch, Scratch, Task, hide_slots};
-use super::estimate::{Estimator, GROUP, lay_out};
-use super::{Candidates, Neighbours};
+use super::batch::{Batch, Comparison, Scratch, hide_slots};
+use super::estimate::{Estimator, lay_out};
+use super::found::{Candidates, Neighbours};
+use super::packing::GROUP;
 use crate::{Result, Rows};
 
 const BATCH: usize = 64;
@@ -24,7 +25,7 @@ pub fn search(queries: Rows, rows: Rows, k: usize, candidates: Option<Candidates
     let mut slots = Vec::new();
     lay_out(&mut slots, 0..rows.len() as u32);
     let anchor_slots = lay_out(&mut slots, anchors.iter().map(|&row| row as u32));
-    let task = Task { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: 1.0 };
+    let comparison = Comparison { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: 1.0 };
     let hide_outside_band = |query: usize, first: usize, scores: &mut [f32]| {
         if candidates.is_some() {
             for hidden in [0..band(query).start, query..query + 1, band(query).end..usize::MAX] {
@@ -41,7 +42,7 @@ pub fn search(queries: Rows, rows: Rows, k: usize, candidates: Option<Candidates
     let everyone: Vec<usize> = (0..BATCH).collect();
     let lists = order.par_chunks(BATCH).map_init(Scratch::default, |scratch, members| {
         let (start, end) = (band(members[0] as usize).start, band(members[members.len() - 1] as usize).end);
-        let (mut batch, which) = (Batch::new(task, members), &everyone[..members.len()]);
+        let (mut batch, which) = (Batch::new(comparison, members), &everyone[..members.len()]);
         batch.visit(which, start / GROUP * GROUP..end.next_multiple_of(GROUP), hide_outside_band, scratch)?;
         batch.visit(which, anchor_slots.clone(), hide_anchors_in_band, scratch)?;
         Ok((members, batch.best))

@@ -2,8 +2,9 @@
 
 use faer::Mat;
 
-use super::linear::unit_columns;
-use super::{Embedded, Projection, join, project, scatter};
+use super::embedded::{Embedded, join, project};
+use super::linear::{Projection, unit_columns};
+use super::scatter;
 use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
 use crate::method::parameters::{Metric, Parameters};
 use crate::neighbours::nearest_to;

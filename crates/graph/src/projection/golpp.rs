@@ -4,7 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use rayon::prelude::*;
 
-use super::{project, scatter};
+use super::embedded::project;
+use super::scatter;
 use crate::eigen::{self, Eigen, End};
 use crate::method::parameters::Parameters;
 use crate::rows::{dot, vectorised};

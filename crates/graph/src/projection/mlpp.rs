@@ -42,7 +42,7 @@ pub(super) fn fit(
     let learn = one_kind && forms.len() > 1 && values.weights == Weights::Auto;
     if !one_kind || values.projection == Sharing::Separate {
         let alone = |form| step(std::slice::from_ref(form), &[1.0], values.dimensions);
-        let steps: Vec<Step> = forms.iter().map(alone).collect::<Result<_>>()?;
+        let steps: Vec<Solution> = forms.iter().map(alone).collect::<Result<_>>()?;
         let costs: Vec<f64> = steps.iter().map(|step| step.costs[0]).collect();
         if learn {
             *weights = reweigh(&costs, mean(&costs));
@@ -61,14 +61,14 @@ pub(super) fn fit(
     Ok(vec![last.map; forms.len()])
 }
 
-struct Step {
+struct Solution {
     map: Eigen,
     /// `tr(A' G_k A)` of each view.
     costs: Vec<f64>,
 }
 
 /// The best projection for fixed view weights.
-fn step(forms: &[Forms], weights: &[f64], dimensions: usize) -> Result<Step> {
+fn step(forms: &[Forms], weights: &[f64], dimensions: usize) -> Result<Solution> {
     interrupt::check()?;
     let size = forms[0].near.nrows();
     let traces: Vec<f64> = forms.iter().map(|form| trace(form.near.as_ref())).collect();
@@ -81,7 +81,7 @@ fn step(forms: &[Forms], weights: &[f64], dimensions: usize) -> Result<Step> {
     let map = eigen::solve(left.as_ref(), Some(right.as_ref()), End::Lowest, dimensions)?;
     let costs =
         near.iter().map(|near| trace((map.vectors.transpose() * near * &map.vectors).as_ref())).collect();
-    Ok(Step { map, costs })
+    Ok(Solution { map, costs })
 }
 
 /// The τ that minimises `Σ τ_k c_k + evenness |τ|²`.
@@ -117,7 +117,7 @@ mod tests {
             let evenness = mean(&step(&forms, &weights, 3)?.costs);
             let mut objectives = Vec::new();
             for _ in 0..5 {
-                let Step { map, costs } = step(&forms, &weights, 3)?;
+                let Solution { map, costs } = step(&forms, &weights, 3)?;
                 let held = map.vectors.transpose() * &spread * &map.vectors;
                 prop_assert!((held - Mat::<f64>::identity(3, 3)).norm_max() < 1e-9);
                 let objective = |weights: &[f64]| -> f64 {

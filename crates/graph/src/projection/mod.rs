@@ -1,6 +1,7 @@
 //! Linear projections. Each starts from principal components `X` and solves one kind of eigenproblem.
 
 mod discriminant;
+mod embedded;
 mod golpp;
 mod linear;
 mod locality;
@@ -9,14 +10,14 @@ mod scatter;
 #[cfg(test)]
 mod tests;
 
-use faer::Mat;
-
 pub(crate) use self::discriminant::nearest_labelled;
+use self::embedded::project;
+pub(crate) use self::embedded::{Embedded, join};
 use self::linear::unit_columns;
 pub use self::linear::{Projection, scaled};
 use crate::eigen::Eigen;
 use crate::links::Constraints;
-use crate::method::parameters::{BandMode, DISCRIMINANT, LOCALITY, MLPP, Metric, Sharing};
+use crate::method::parameters::{BANDED, BandMode, DISCRIMINANT, LOCALITY, MLPP, Metric, Sharing};
 use crate::similarity::{Band, Scope};
 use crate::{Algorithm, Data, Error, FeatureKind, Labels, Matrix, Method, Result, Rows};
 
@@ -29,15 +30,13 @@ pub struct Fitted {
     pub view_weights: Vec<f64>,
 }
 
-/// The views as a method's graph sees them.
-#[derive(Clone, Debug)]
-pub(crate) struct Embedded {
-    pub projections: Vec<Projection>,
-    pub views: Vec<Matrix>,
-    pub weights: Vec<f64>,
-}
-
 impl Method {
+    /// The band of rows near in time, for the methods that use one.
+    pub(crate) fn band(&self, data: &Data) -> Result<Option<Band>> {
+        let banded = BANDED.contains(&self.algorithm());
+        banded.then(|| Ok(Band::new(data.time_order()?, self.values.band))).transpose()
+    }
+
     /// Whether [`Self::fit_projection`] applies.
     pub fn projects(&self) -> bool {
         let mlpp = MLPP.contains(&self.algorithm()) && self.values.projection != Sharing::None;
@@ -126,27 +125,4 @@ fn unsupervised(
         views.iter().map(|view| locality::fit(method, view.view(), constraints)).collect::<Result<_>>()?
     };
     Ok(maps.into_iter().map(|map| Eigen { vectors: unit_columns(map.vectors), ..map }).collect())
-}
-
-fn narrow(matrix: &Mat<f64>) -> Matrix {
-    Matrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)] as f32)
-}
-
-fn project(rows: Rows, map: &Eigen) -> Matrix {
-    let mut projected = Matrix::zeros(rows.len(), map.vectors.ncols());
-    projected.as_faer_mut().copy_from(rows.as_faer() * narrow(&map.vectors).view().as_faer());
-    projected
-}
-
-/// The views side by side, scaled so that squared distances add up by `weights`.
-pub(crate) fn join(views: &[Matrix], weights: &[f64]) -> Matrix {
-    let mut joined = Matrix::zeros(views[0].len(), views.iter().map(Matrix::width).sum());
-    for (row, cells) in joined.iter_mut().enumerate() {
-        let parts = views.iter().zip(weights).flat_map(|(view, weight)| {
-            let factor = weight.sqrt() as f32;
-            view.row(row).iter().map(move |value| value * factor)
-        });
-        cells.iter_mut().zip(parts).for_each(|(cell, value)| *cell = value);
-    }
-    joined
 }

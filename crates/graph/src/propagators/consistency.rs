@@ -1,6 +1,6 @@
 //! LGC, the stereo paper's four methods (its equations 9 and 21, corrected), and LNP.
 
-use super::Scored;
+use super::scored::Scored;
 use crate::links::Constraints;
 use crate::method::parameters::{Neighbourhood, Parameters, Solver};
 use crate::similarity::{self, Scope};

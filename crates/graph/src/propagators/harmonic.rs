@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Scored, mean_degree};
+use super::scored::{Scored, mean_degree};
 use crate::method::parameters::{Parameters, Weights};
 use crate::projection::join;
 use crate::rows::squared_distance;

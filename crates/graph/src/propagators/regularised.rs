@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::{Scored, mean_degree};
+use super::scored::{Scored, mean_degree};
 use crate::links::Constraints;
 use crate::method::parameters::Parameters;
 use crate::solver::System;

@@ -4,8 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::Spreading;
 use super::iterate::{LANES, Line, Run, total, zeros};
+use super::settings::Spreading;
 use crate::{Labels, Result, Rows, interrupt};
 
 /// Weights below `exp(-700)` would be subnormal, which is slow and imprecise.

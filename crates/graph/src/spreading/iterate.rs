@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::Spreading;
+use super::settings::Spreading;
 use crate::{Labels, Matrix, Result, interrupt};
 
 /// Scores are padded to whole lines of this many classes.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::iterate::{Float, LANES, Line, Run, total};
-use super::{Spreading, check_weights};
+use super::settings::{Spreading, check_weights};
 use crate::neighbours::Neighbours;
 use crate::rows::vectorised;
 use crate::{Error, Labels, Result};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use castlist_vision::{Eye, Face, Resume, Segment, Span, Still};
+use castlist_vision::{Cue, Eye, Face, Observation, Resume, Segment, Span, Still};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{Counter, blob, from_json, to_json};
@@ -59,14 +59,36 @@ pub(crate) fn frames(db: &Connection, film: &ScannedFilm) -> Result<Frames> {
     Ok(frames)
 }
 
-/// Puts the vectors of stored track `row` into `vectors`, face by face and view by view.
-pub(crate) fn features(db: &Connection, row: i64, vectors: &mut Vec<f32>) -> Result<()> {
-    vectors.clear();
+/// The frames that begin a shot.
+pub(crate) fn cuts(db: &Connection, scan: i64) -> Result<Vec<u32>> {
+    let mut query = db.prepare_cached("SELECT cuts FROM segments WHERE scan = ? ORDER BY first_frame")?;
+    let read = |row: &Row| Ok(Vec::from_iter(blob::frames(bytes(row, 0)?)));
+    Ok(query.query_and_then([scan], read)?.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The vectors of stored track `row`, face by face and eye by eye.
+pub(crate) fn features(db: &Connection, row: i64) -> Result<Vec<f32>> {
     let mut query = db.prepare_cached("SELECT vectors FROM features WHERE track = ?")?;
-    if let Some(row) = query.query([row])?.next()? {
-        vectors.extend(blob::floats(bytes(row, 0)?));
-    }
-    Ok(())
+    let mut rows = query.query([row])?;
+    rows.next()?.map_or(Ok(Vec::new()), |row| Ok(blob::floats(bytes(row, 0)?).collect()))
+}
+
+pub(crate) fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>> {
+    let mut query =
+        db.prepare_cached("SELECT cue, frame, quality, vector FROM observations WHERE track = ?")?;
+    let read = |row: &Row| {
+        let number: u8 = row.get(0)?;
+        let cue =
+            [Cue::Clothes, Cue::Hair, Cue::Setup, Cue::Head].into_iter().find(|&cue| cue as u8 == number);
+        let cue = cue.ok_or_else(|| Error::Damaged(format!("an observation is of cue {number}")))?;
+        Ok(Observation {
+            cue,
+            frame: row.get(1)?,
+            quality: row.get(2)?,
+            values: blob::floats(bytes(row, 3)?).collect(),
+        })
+    };
+    query.query_and_then([row], read)?.collect()
 }
 
 pub(crate) fn thumbnail(db: &Connection, row: i64, slot: u32) -> Result<Option<Vec<u8>>> {
@@ -169,8 +191,9 @@ pub(crate) fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, pi
         (blob::from_sightings(&piece.sightings), blob::from_faces(piece.faces.iter().copied()));
     let mut add_track =
         db.prepare_cached("INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-    let (spans, body) =
-        (blob::from_frames(piece.face_spans.as_flattened()), blob::from_sightings(&piece.body));
+    let mut body = piece.body.to_vec();
+    body.retain(|seen| (piece.first..=piece.last).contains(&seen.frame));
+    let (spans, body) = (blob::from_frames(piece.face_spans.as_flattened()), blob::from_sightings(&body));
     let copy = add_track.insert((
         scan,
         piece.first,
@@ -183,9 +206,11 @@ pub(crate) fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, pi
         body,
         piece.depicted,
     ))?;
-    let mut vectors = Vec::new();
-    features(db, row, &mut vectors)?;
-    let own = piece.views(whole, &vectors).flat_map(|view| view.values);
+    let sql = "INSERT INTO observations SELECT ?, cue, frame, quality, vector FROM observations
+               WHERE track = ? AND frame BETWEEN ? AND ?";
+    db.execute(sql, (copy, row, piece.first, piece.last))?;
+    let vectors = features(db, row)?;
+    let own = piece.views(whole, &vectors).flat_map(|view| view.1);
     db.execute("INSERT INTO features VALUES (?, ?)", (copy, blob::from_floats(own)))?;
     for (face, slot) in piece.faces.iter().zip(0..) {
         let sql = "INSERT INTO thumbnails SELECT ?, ?, jpeg FROM thumbnails WHERE track = ? AND slot = ?";

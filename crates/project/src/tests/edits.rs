@@ -184,7 +184,7 @@ fn kept_names_equal_fresh_ones_and_lapse_with_an_edit() {
     let again = it.reopened();
     assert_eq!(again.names().unwrap().verdicts, it.project.names().unwrap().verdicts);
     assert_eq!(again.questions(10).unwrap(), it.project.questions(10).unwrap());
-    assert!(again.prepared.get().is_none());
+    assert!(again.namers.get().is_none());
     it.project.undo().unwrap();
     assert!(it.reopened().kept().unwrap().is_none());
 }

@@ -1,8 +1,7 @@
 //! The stereo paper's sampling of tracks, for data with a row for every frame.
 
-use super::{Data, Labels, Method, Propagation};
 use crate::links::group_by_key;
-use crate::{Error, Matrix, Result};
+use crate::{Data, Error, Labels, Matrix, Method, Propagation, Result};
 
 /// Of a shorter track only the first row is kept.
 const LONG_TRACK: usize = 20;

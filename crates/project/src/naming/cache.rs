@@ -17,14 +17,18 @@ pub(crate) struct Kept {
 }
 
 impl Project {
-    /// Names the state of the file, and the program, that a result holds for.
+    /// Names the state of the file, and the code, that a result holds for.
     fn cache_key(&self) -> String {
-        format!("names at revision {} by {}", self.revision(), env!("CARGO_PKG_VERSION"))
+        format!("names at revision {} by {}", self.revision(), env!("CASTLIST_SOURCE_HASH"))
     }
 
-    fn is_worth_keeping(&self) -> bool {
-        let is_auto = self.method().is_ok_and(|method| method.is_auto());
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        let is_auto = self.answers.method.as_deref().is_none_or(|method| method == "auto");
         self.tracks().len() >= if is_auto { MIN_TRACKS_FOR_AUTO } else { MIN_TRACKS_FOR_OTHERS }
+    }
+
+    pub(super) fn keep(&self, kept: &Kept) {
+        let _ = postcard::to_stdvec(kept).map(|bytes| store::cache(&self.db(), &self.cache_key(), &bytes));
     }
 
     pub(crate) fn kept(&self) -> Result<Option<Kept>> {
@@ -34,21 +38,5 @@ impl Project {
         let kept = store::cached(&self.db(), &self.cache_key())?
             .and_then(|bytes| postcard::from_bytes::<Kept>(&bytes).ok());
         Ok(kept.filter(|kept| kept.verdicts.len() == self.tracks().len()))
-    }
-
-    /// Saves the names and the first questions of a large project until its next change. It only saves time,
-    /// so a file that cannot be written is no error.
-    pub fn keep_names(&self) -> Result<()> {
-        let names = self.names()?;
-        // Names that came from the file needed nothing prepared.
-        if self.is_worth_keeping() && self.prepared.get().is_some() {
-            let (verdicts, notes) = (names.verdicts.clone(), names.notes.clone());
-            if let Ok(bytes) =
-                postcard::to_stdvec(&Kept { verdicts, notes, questions: self.questions(QUESTIONS_KEPT)? })
-            {
-                let _ = store::cache(&self.db(), &self.cache_key(), &bytes);
-            }
-        }
-        Ok(())
     }
 }

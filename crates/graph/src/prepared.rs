@@ -2,22 +2,22 @@
 
 use rayon::prelude::*;
 
-use super::by_track::ByTrack;
-use super::parameters::{BANDED, BandMode, CONSTRAINED, DISCRIMINANT, Fusion, Kernel, MLPP, ON_A_GRAPH};
-use super::{Algorithm, Data, Labels, Method, Propagation, decode};
+use crate::auto::TrackTable;
+use crate::decode::Decoder;
 use crate::links::Constraints;
+use crate::method::parameters::{BandMode, CONSTRAINED, DISCRIMINANT, Fusion, Kernel, MLPP, ON_A_GRAPH};
 use crate::projection::{self, Embedded, Projection};
 use crate::propagators::{self, Scored};
 use crate::similarity::{self, Band, Scope, Signs};
 use crate::solver::System;
-use crate::{Error, Matrix, Result, Sparse};
+use crate::{Algorithm, Data, Error, Labels, Matrix, Method, Propagation, Result, Sparse};
 
 /// A method with its projection and graph made, ready for any number of label sets.
 #[derive(Clone, Debug)]
 pub struct Prepared {
     pub(crate) method: Method,
     pub(crate) constraints: Constraints,
-    pub(crate) by_track: Option<ByTrack>,
+    pub(crate) by_track: Option<TrackTable>,
     embedded: Embedded,
     band: Option<Band>,
     /// Absent where the graph depends on the labels, or there is none.
@@ -25,7 +25,7 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub(super) fn new(method: &Method, data: &Data) -> Result<Self> {
+    fn new(method: &Method, data: &Data) -> Result<Self> {
         let algorithm = method.algorithm();
         let constraints = Constraints::new(data)?;
         data.views.iter().try_for_each(|view| view.check_finite())?;
@@ -36,7 +36,7 @@ impl Prepared {
         if let Some(graph) = data.graph {
             prepared.graph = Some(prepared.adopt(graph)?);
         } else if algorithm == Algorithm::Auto {
-            prepared.by_track = Some(ByTrack::new(data, &prepared.constraints)?);
+            prepared.by_track = Some(TrackTable::new(data, &prepared.constraints)?);
         } else {
             prepared.embedded =
                 projection::embed(method, data, &prepared.constraints, prepared.band.as_ref())?;
@@ -166,7 +166,7 @@ impl Prepared {
         let linked = CONSTRAINED.contains(&algorithm) && values.beta > 0.0;
         let must = linked.then_some(&self.constraints.must);
         let outward = (algorithm == Algorithm::Lnp).then(|| graph.transposed());
-        decode::settle_reach(&mut scored.scores, labels, outward.as_ref().unwrap_or(graph), must);
+        scored.settle_reach(labels, outward.as_ref().unwrap_or(graph), must);
         Ok(scored)
     }
 
@@ -187,7 +187,7 @@ impl Prepared {
             self.constraints.check_labels(labels.given)?;
         }
         if let Some(by_track) = &self.by_track {
-            return Ok((by_track.by_row(&by_track.name(labels)?.1), None));
+            return Ok((by_track.by_row(&by_track.name(labels)?), None));
         }
         labels.check_dense()?;
         let (mut view_weights, mut learned) = (self.view_weights().to_vec(), None);
@@ -199,7 +199,7 @@ impl Prepared {
             Scored::exact(scores)
         } else if algorithm == Algorithm::Mlan {
             let (mut scored, graph) = propagators::mlan(self.views(), &mut view_weights, labels, values)?;
-            decode::settle_reach(&mut scored.scores, labels, &graph, None);
+            scored.settle_reach(labels, &graph, None);
             scored
         } else {
             self.with_graph(labels, |graph| self.score_on(graph, labels))?
@@ -209,20 +209,25 @@ impl Prepared {
                 "the scores overflowed: a parameter or weight is out of scale".into(),
             ));
         }
-        let (classes, mut confidences) = match values.decode {
-            true => decode::by_component(&scored.scores, labels, &self.constraints),
-            false => decode::by_row(&scored.scores, labels),
-        };
-        scored.discount(&mut confidences, labels);
+        let decoder = Decoder::new(labels, values.decode.then_some(&self.constraints));
+        let (classes, confidences) = decoder.dense(&scored.scores, scored.dummy.as_deref());
         let Scored { scores, dummy, convergence, .. } = scored.with_prior();
         Ok((Propagation { classes, confidences, scores, dummy, view_weights, convergence }, learned))
     }
 }
 
 impl Method {
-    /// The band of rows near in time, for the methods that use one.
-    pub(crate) fn band(&self, data: &Data) -> Result<Option<Band>> {
-        let banded = BANDED.contains(&self.algorithm());
-        banded.then(|| Ok(Band::new(data.time_order()?, self.values.band))).transpose()
+    /// Does all the work that does not depend on the labels.
+    pub fn prepare(&self, data: &Data) -> Result<Prepared> {
+        Prepared::new(self, data)
+    }
+
+    /// Names every row.
+    pub fn propagate(&self, data: &Data, labels: &Labels) -> Result<Propagation> {
+        labels.check(data.rows()?)?;
+        if self.algorithm() != Algorithm::Auto {
+            labels.check_dense()?;
+        }
+        self.prepare(data)?.propagate(labels)
     }
 }

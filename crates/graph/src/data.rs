@@ -1,8 +1,7 @@
-//! What a method takes and gives.
+//! What a method takes.
 
 use serde::{Deserialize, Serialize};
 
-use crate::solver::Convergence;
 use crate::{Error, Matrix, Result, Rows, Sparse};
 
 /// The most rows times classes, which is 4 GB of scores.
@@ -133,32 +132,5 @@ impl Labels<'_> {
         let mut seeds = Matrix::zeros(self.given.len(), self.classes.max(1));
         self.labelled().for_each(|(row, class)| seeds.row_mut(row)[class] = weight(row) as f32);
         seeds
-    }
-}
-
-/// A method's result, with one entry per row.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Propagation {
-    /// `None` is unknown. Given labels are always kept.
-    pub classes: Vec<Option<usize>>,
-    /// From 0 to 1: the class's share of the row's scores; 1 where given, 0 where unknown.
-    pub confidences: Vec<f32>,
-    /// The method's `F`, rows by classes (one column of zeros if there is no class).
-    /// `auto` scores only the class that it chose, and leaves this empty: see [`Self::score`].
-    pub scores: Matrix,
-    /// MAD's score for "none of these", if asked for.
-    pub dummy: Option<Vec<f32>>,
-    /// The weight τ of each view.
-    pub view_weights: Vec<f64>,
-    pub convergence: Convergence,
-}
-
-impl Propagation {
-    pub fn score(&self, row: usize, class: usize) -> f32 {
-        match self.scores.is_empty() {
-            true if self.classes[row] == Some(class) => self.confidences[row],
-            true => 0.0,
-            false => self.scores.row(row)[class],
-        }
     }
 }

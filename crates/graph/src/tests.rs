@@ -4,7 +4,6 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::testing::{Film, PEOPLE, ROWS, assert_close, seeded, wide};
-use crate::{Matrix, Rows, Sparse};
 
 /// Every method but `auto`, as text, with a band that suits a small film.
 fn papers() -> impl Iterator<Item = String> {

@@ -1,0 +1,168 @@
+//! The odds that two tracks near in time are one person, by every view but the face.
+//!
+//! They are a prior, which falls with the shots between the two, times `exp(τ · x)`. The terms `x` are the
+//! views' standardised similarities, and their weights `τ` are fitted on the clusters of clear faces.
+
+use faer::linalg::solvers::Solve;
+use faer::{Col, Mat, Side};
+use rayon::prelude::*;
+
+use super::clusters::{Clusters, TrackGraph};
+use super::tracks::{Means, Position};
+use super::tuning::TUNING;
+use crate::Sparse;
+use crate::rows::dot;
+
+/// Tracks on either side that are compared: some minutes of film.
+const WINDOW: usize = 150;
+/// Edges kept for each track.
+const EDGES: usize = 12;
+/// Tracks whose pairs are fitted on.
+const SAMPLE: usize = 200;
+const NEWTON_STEPS: usize = 4;
+const TERMS: usize = 7;
+
+/// Clothes, hair or head, with the mean and the standard deviation of its similarity between any two tracks.
+struct Look {
+    means: Means,
+    mean: f32,
+    deviation: f32,
+}
+
+pub struct Scenes<'a> {
+    positions: &'a [Option<Position>],
+    looks: [Look; 3],
+    setup: Means,
+}
+
+/// The cosine of two tracks in a view, and how far it can be trusted. `None` if either lacks the view.
+fn compare(Means { vectors, qualities }: &Means, a: usize, b: usize) -> Option<(f32, f32)> {
+    let quality = (qualities[a] * qualities[b]).sqrt();
+    (quality > 0.0).then(|| (dot(vectors.row(a), vectors.row(b)), quality))
+}
+
+/// Histograms' cosines crowd below 1, and this spreads them out.
+fn similarity(cosine: f32) -> f32 {
+    -(1.01 - cosine.min(1.0)).ln()
+}
+
+/// The other tracks of the film within the window.
+fn window(positions: &[Option<Position>], track: usize) -> impl Iterator<Item = usize> {
+    let film = |track: usize| positions[track].map(|position| position.film);
+    let near = track.saturating_sub(WINDOW)..positions.len().min(track + WINDOW + 1);
+    near.filter(move |&other| other != track && film(other).is_some() && film(other) == film(track))
+}
+
+/// Evenly spaced `tracks`, each with all in its window.
+fn sample_pairs(positions: &[Option<Position>], tracks: Vec<usize>) -> Vec<(usize, usize)> {
+    let some = tracks.iter().step_by(tracks.len().div_ceil(SAMPLE).max(1));
+    some.flat_map(|&track| window(positions, track).map(move |other| (track, other))).collect()
+}
+
+impl<'a> Scenes<'a> {
+    /// `looks` are clothes, hair and head.
+    pub fn new(positions: &'a [Option<Position>], looks: [Means; 3], mut setup: Means) -> Self {
+        let look = |mut means: Means| {
+            means.vectors.normalise_rows();
+            let seen = (0..positions.len()).filter(|&track| means.qualities[track] > 0.0).collect();
+            let pairs = sample_pairs(positions, seen).into_iter().filter_map(|(a, b)| compare(&means, a, b));
+            let all = Vec::from_iter(pairs.map(|(cosine, _)| similarity(cosine)));
+            let mean = all.iter().sum::<f32>() / all.len().max(1) as f32;
+            // A few pairs that are all alike must not make small differences look large.
+            let squares = all.iter().map(|one| (one - mean).powi(2)).sum::<f32>() + TUNING.prior_cases;
+            Look { means, mean, deviation: (squares / (all.len() as f32 + TUNING.prior_cases)).sqrt() }
+        };
+        setup.vectors.normalise_rows();
+        Self { positions, looks: looks.map(look), setup }
+    }
+
+    /// From 1 in one shot towards 0 in another scene.
+    fn nearness(&self, a: usize, b: usize) -> f32 {
+        let shots = self.positions[a].zip(self.positions[b]).map(|(a, b)| a.shot.abs_diff(b.shot));
+        shots.map_or(0.0, |shots| (-(shots as f32) / TUNING.scene_shots).exp())
+    }
+
+    /// A constant where there is any look; clothes; clothes within the scene; hair; head; the same place in the
+    /// same set-up; the same side of the picture in the next shot.
+    fn terms(&self, a: usize, b: usize) -> [f32; TERMS] {
+        let looks = self.looks.each_ref().map(|look| {
+            compare(&look.means, a, b)
+                .map(|(cosine, quality)| quality * (similarity(cosine) - look.mean) / look.deviation)
+        });
+        let [clothes, hair, head] = looks.map(Option::unwrap_or_default);
+        let heads = self.positions[a].and_then(|at| at.head).zip(self.positions[b].and_then(|at| at.head));
+        let returns = compare(&self.setup, a, b).zip(heads).map_or(0.0, |((cosine, quality), (a, b))| {
+            let apart = (3.0 * (a.x - b.x).powi(2) + (a.y - b.y).powi(2)) / (a.size * b.size)
+                + 4.0 * (a.size / b.size).ln().powi(2);
+            // Unrelated pictures seldom have a cosine above 0.6, and a set-up's returns seldom one below 0.9.
+            quality * ((cosine - 0.6) / 0.3).clamp(0.0, 1.0) * (-apart).exp().max(0.0)
+        });
+        let next =
+            self.positions[a].zip(self.positions[b]).is_some_and(|(a, b)| a.shot.abs_diff(b.shot) == 1);
+        let side =
+            heads.filter(|_| next).map_or(0.0, |(a, b)| (16.0 * (a.x - 0.5) * (b.x - 0.5)).clamp(-1.0, 1.0));
+        let any = f32::from(looks.iter().any(Option::is_some));
+        [any, clothes, clothes * self.nearness(a, b), hair, head, returns, side]
+    }
+
+    /// Logistic regression of "in one cluster" on the terms, with a Gaussian prior round the usual weights.
+    fn weights(&self, graph: &TrackGraph, clusters: &Clusters) -> [f32; TERMS] {
+        let is_clear = |track: usize| clusters.all[clusters.of[track] as usize].is_clear();
+        let mut pairs =
+            sample_pairs(self.positions, (0..graph.len()).filter(|&track| is_clear(track)).collect());
+        pairs.retain(|&(a, b)| is_clear(b) && !graph.together.contains(a, b));
+        let same = Vec::from_iter(pairs.iter().map(|&(a, b)| f32::from(clusters.of[a] == clusters.of[b])));
+        let terms: Vec<_> = pairs.par_iter().map(|&(a, b)| self.terms(a, b)).collect();
+        let count: f32 = same.iter().sum();
+        let offset = ((count + 1.0) / (same.len() as f32 - count + 1.0)).ln();
+        let usual = TUNING.view_weights;
+        let mut weights = usual;
+        for _ in 0..NEWTON_STEPS {
+            // A track's pairs are far from independent, so the prior counts as a window of them.
+            let ridge = WINDOW as f32;
+            let mut gradient = Col::from_fn(TERMS, |at| ridge * (usual[at] - weights[at]));
+            let mut curvature = Mat::<f32>::identity(TERMS, TERMS) * faer::Scale(ridge);
+            for (terms, same) in terms.iter().zip(&same) {
+                let chance = (1.0 + (-offset - dot(terms, &weights)).exp()).recip();
+                for row in 0..TERMS {
+                    gradient[row] += (same - chance) * terms[row];
+                    (0..=row).for_each(|at| {
+                        curvature[(row, at)] += chance * (1.0 - chance) * terms[row] * terms[at]
+                    });
+                }
+            }
+            let Ok(factor) = curvature.llt(Side::Lower) else { break };
+            weights.iter_mut().zip(factor.solve(gradient).iter()).for_each(|(weight, step)| *weight += step);
+        }
+        weights
+    }
+
+    /// The likeliest pairs of each track that is in no clear cluster. `prior` scales all the odds.
+    pub fn odds(&self, graph: &TrackGraph, clusters: &Clusters, prior: f32) -> Sparse {
+        let weights = self.weights(graph, clusters);
+        let precisions =
+            Vec::from_iter(graph.qualities.iter().map(|&quality| graph.evidence.precision(quality)));
+        let likeliest = |track: usize| {
+            let weigh = |other: usize| {
+                let near = TUNING.scene_prior * self.nearness(track, other) / (2.0 * TUNING.scene_shots);
+                let odds =
+                    (near + prior / (2 * WINDOW) as f32) * dot(&self.terms(track, other), &weights).exp();
+                let cosine = dot(graph.faces.row(track), graph.faces.row(other));
+                (odds * graph.evidence.ratio(cosine, precisions[track], precisions[other]), other, odds)
+            };
+            let others =
+                window(self.positions, track).filter(|&other| !graph.together.contains(track, other));
+            let mut edges = Vec::from_iter(others.map(weigh));
+            if edges.len() > EDGES {
+                edges.select_nth_unstable_by(EDGES, |a, b| b.0.total_cmp(&a.0));
+            }
+            edges.into_iter().take(EDGES).map(move |(_, other, odds)| (track, other, f64::from(odds)))
+        };
+        let is_open = |&track: &usize| {
+            self.positions[track].is_some() && !clusters.all[clusters.of[track] as usize].is_clear()
+        };
+        let edges: Vec<_> =
+            (0..graph.len()).into_par_iter().filter(is_open).flat_map_iter(likeliest).collect();
+        Sparse::undirected(graph.len(), edges.into_iter())
+    }
+}

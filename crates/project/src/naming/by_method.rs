@@ -1,0 +1,129 @@
+//! Naming with a method of the papers in place of `auto`. These work on faces, not on tracks.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, PoisonError};
+
+use castlist_graph::auto::{FaceKind, Naming};
+use castlist_graph::{Answers, Data, FeatureKind, Labels, Matrix, Method, Reconciled};
+
+use super::observations::face_kind;
+use crate::namer::{FaceGraph, SpaceNamer};
+use crate::store::samples;
+use crate::{Error, Project, Result, TrackFace};
+
+/// Every described face of a project, in time order.
+#[derive(Clone, Debug)]
+pub struct FaceRows {
+    /// The left eye, and the right if any face has one. Where an eye is missing, the other stands in.
+    pub views: Vec<Matrix>,
+    pub kind: FeatureKind,
+    /// For each row, the index of its track, and the face.
+    pub faces: Vec<(usize, TrackFace)>,
+}
+
+impl Project {
+    fn faces_in_order(&self, tracks: &[usize], space: &str) -> Result<FaceRows> {
+        let mut rows = Vec::new();
+        for &index in tracks {
+            for eyes in self.described_faces(&self.tracks()[index], space)?.chunk_by(|a, b| a.0 == b.0) {
+                rows.push(((index, eyes[0].0), [eyes[0].1.clone(), eyes[eyes.len() - 1].1.clone()]));
+            }
+        }
+        rows.sort_by_key(|&((index, face), _)| (self.tracks()[index].film, face.frame, index));
+        let width = rows.first().ok_or_else(|| Error::Invalid("the project has no faces".into()))?.1[0].len();
+        let eyes = if rows.iter().any(|(_, [left, right])| left != right) { 2 } else { 1 };
+        let view =
+            |eye: usize| Matrix::new(rows.iter().flat_map(|row| &row.1[eye]).copied().collect(), width);
+        let is_crop = matches!(face_kind(space), FaceKind::Crops { .. });
+        Ok(FaceRows {
+            views: (0..eyes).map(view).collect::<Result<_, _>>()?,
+            kind: if is_crop { FeatureKind::Pixels } else { FeatureKind::Embeddings },
+            faces: rows.iter().map(|row| row.0).collect(),
+        })
+    }
+
+    /// The features of every described face, as the papers' methods take them.
+    pub fn face_rows(&self) -> Result<FaceRows> {
+        let mut spaces = self.spaces();
+        let (space, tracks) = spaces.pop_first().unwrap_or_default();
+        if !spaces.is_empty() {
+            return Err(Error::Invalid("the project's films were scanned with different engines".into()));
+        }
+        self.reading(|| self.faces_in_order(&tracks, space))
+    }
+
+    fn face_graph(&self, namer: &SpaceNamer, method: Method, links: Reconciled) -> Result<Arc<FaceGraph>> {
+        let mut kept = namer.by_method.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(graph) = kept.as_ref().filter(|graph| graph.method == method && graph.links == links) {
+            return Ok(Arc::clone(graph));
+        }
+        let heeded = namer
+            .tracks
+            .iter()
+            .zip(&links.ignored)
+            .filter(|&(&track, ignored)| !ignored && !self.tracks()[track].depicted);
+        let tracks = Vec::from_iter(heeded.map(|(&track, _)| track));
+        let FaceRows { mut views, kind, faces } =
+            self.reading(|| self.faces_in_order(&tracks, &namer.space))?;
+        let mut owners = Vec::from_iter(faces.iter().filter_map(|&(track, _)| namer.row(track)));
+        for (row, &portrait) in (namer.tracks.len()..).zip(&namer.portraits) {
+            if let Some((_, values)) =
+                samples::features(&self.db(), self.answers.portraits[portrait].0, &namer.space)?
+            {
+                views.iter_mut().for_each(|view| view.push(&values));
+                owners.push(row);
+            }
+        }
+        let leaders = Vec::from_iter(owners.iter().map(|&row| links.leaders[row]));
+        let face_of: BTreeMap<_, _> = owners.iter().copied().zip(0..).collect();
+        let apart = links.apart.iter().filter_map(|(a, b)| Some((*face_of.get(a)?, *face_of.get(b)?)));
+        let (views, cannot_links) = (&Vec::from_iter(views.iter().map(Matrix::view)), &Vec::from_iter(apart));
+        let prepared =
+            method.prepare(&Data { views, kind, tracks: Some(&leaders), cannot_links, ..Data::default() })?;
+        Ok(Arc::clone(kept.insert(Arc::new(FaceGraph { method, links, owners, prepared }))))
+    }
+
+    /// `auto`'s naming with the method's names put in: the unnamed keep their groups. `notes` is told if the
+    /// method does not converge.
+    pub(super) fn name_by_method(
+        &self,
+        namer: &SpaceNamer,
+        (answers, by_auto): &(Answers, Naming),
+        method: &Method,
+        notes: &mut Vec<String>,
+    ) -> Result<Naming> {
+        let mut links = answers.reconcile(by_auto.classes.len(), namer.auto.together())?;
+        let given = std::mem::take(&mut links.given);
+        // Not every method heeds the links, but a project always does.
+        let graph = self.face_graph(namer, method.with("decode", true)?, links)?;
+        let people = Vec::from_iter(BTreeSet::from_iter(given.iter().flatten().copied()));
+        let class_of = |person: usize| people.binary_search(&person).ok();
+        let face_of: BTreeMap<_, _> =
+            graph.owners.iter().map(|&row| graph.links.leaders[row]).zip(0..).collect();
+        let face_at = |row: usize| face_of.get(&graph.links.leaders[row]).copied();
+        let denied = &Vec::from_iter(
+            answers.rejected.iter().filter_map(|&(row, person)| face_at(row).zip(class_of(person))),
+        );
+        let labels = &Vec::from_iter(graph.owners.iter().map(|&row| given[row].and_then(class_of)));
+        let result = graph.prepared.propagate(&Labels { classes: people.len(), given: labels, denied })?;
+        if !result.convergence.converged {
+            notes.push(format!("{method} did not converge in {} iterations", result.convergence.iterations));
+        }
+        let mut naming = by_auto.clone();
+        // A labelled track without a face was no row, and still keeps its name from those beside it.
+        let pairs = graph.links.apart.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        let taken = BTreeSet::from_iter(
+            pairs.filter_map(|(row, other)| Some((graph.links.leaders[row], given[other]?))),
+        );
+        for (row, given) in given.iter().enumerate() {
+            let inferred =
+                face_at(row).and_then(|face| Some((people[result.classes[face]?], result.confidences[face])));
+            let inferred =
+                inferred.filter(|&(person, _)| !taken.contains(&(graph.links.leaders[row], person)));
+            let (class, confidence) = given.map(|person| (person, 1.0)).or(inferred).unzip();
+            (naming.classes[row], naming.confidences[row]) = (class, confidence.unwrap_or(0.0));
+            naming.fits[row] = confidence.unwrap_or(naming.fits[row]);
+        }
+        Ok(naming)
+    }
+}
