@@ -132,6 +132,7 @@ impl Project {
         delete: impl FnOnce(&mut Self) -> Result<(usize, BTreeSet<FactId>)>,
     ) -> Result<Forgotten> {
         let forgotten = self.write(|project| {
+            project.catch_up_fully()?;
             let (tracks, doomed) = delete(project)?;
             let facts = history::facts(&project.db())?;
             let count = |kind: fn(&Fact) -> bool| doomed.iter().filter(|id| kind(&facts[id])).count();

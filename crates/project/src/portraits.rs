@@ -230,6 +230,7 @@ impl Project {
                 described
                     .iter()
                     .try_for_each(|(sample, face)| samples::describe(&project.db(), *sample, &space, face))?;
+                Counter::Edits.advance(&project.db())?;
                 Counter::Scans.advance(&project.db())
             })?;
         }

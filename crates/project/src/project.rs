@@ -129,7 +129,7 @@ impl Project {
     fn catch_up(&mut self) -> Result<bool> {
         let scans_now = Some(Counter::Scans.get(&self.db())?);
         let now = [scans_now, Some(Counter::Edits.get(&self.db())?)];
-        if now == self.seen {
+        if now == self.seen || (now[1] == self.seen[1] && self.can_wait()?) {
             return Ok(false);
         }
         let before = std::mem::take(&mut self.seen);
@@ -146,6 +146,26 @@ impl Project {
         self.lay_out()?;
         self.seen = now;
         Ok(true)
+    }
+
+    /// Whether all that is new is a little more of the scans under way. Taking in every stretch would name the
+    /// whole project again each time; waiting for a tenth more keeps the total in proportion to its size.
+    fn can_wait(&self) -> Result<bool> {
+        let now = films::films(&self.db(), &self.home)?;
+        let is_same = |(a, b): (&ScannedFilm, &ScannedFilm)| {
+            (a.scan, a.complete, &a.film) == (b.scan, b.complete, &b.film)
+        };
+        let [seen, saved] = [&self.films, &now].map(|films| films.iter().map(|film| film.end).sum::<f64>());
+        Ok(self.seen[0].is_some()
+            && now.len() == self.films.len()
+            && now.iter().zip(&self.films).all(is_same)
+            && saved <= 1.1 * seen)
+    }
+
+    /// Takes in even what could wait, within a transaction.
+    pub(crate) fn catch_up_fully(&mut self) -> Result<bool> {
+        self.seen[0] = None;
+        self.catch_up()
     }
 
     /// Takes out of the snapshot what a transaction that failed had put in.

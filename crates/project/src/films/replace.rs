@@ -105,10 +105,8 @@ fn correlation(db: &Connection, one: &Track, other: &Track) -> Result<f32> {
 
 /// The features of the track's faces, each with a mean of 0 and a length of 1.
 fn standardised(db: &Connection, track: &Track) -> Result<Vec<Vec<f32>>> {
-    let mut values = Vec::new();
-    if let Origin::Scanned(row) = track.id.origin() {
-        scans::features(db, row, &mut values)?;
-    }
+    let Origin::Scanned(row) = track.id.origin() else { return Ok(Vec::new()) };
+    let values = scans::features(db, row)?;
     let width = values.len() / track.faces.iter().map(TrackFace::views).sum::<usize>().max(1);
     let faces = values.chunks_exact(width.max(1)).map(|face| {
         let mean = face.iter().sum::<f32>() / width as f32;

@@ -42,13 +42,30 @@ fn every_method_names_a_project() {
         it.apply(Edit::Name { tracks: it.ids(&it.of_actor(actor)[..3]), name: name.clone() });
         people.push(it.project.person_named(&name).unwrap().id);
     }
+    let mut short = Vec::new();
     for algorithm in castlist_graph::Algorithm::ALL {
         it.project.set_method(&algorithm.name().parse().unwrap()).unwrap();
         assert_eq!(it.reopened().method().unwrap().algorithm(), *algorithm);
         let verdicts = &it.project.names().unwrap().verdicts;
         let inferred = verdicts.iter().zip(&it.truth).filter(|(verdict, _)| !verdict.confirmed);
         let right = inferred.filter(|(verdict, actor)| verdict.who == Who::Person(people[**actor])).count();
-        assert!(right >= 15, "{}: {right} of 51", algorithm.name());
+        // Chance is 17, and always the commonest name 27 or so.
+        short.extend((right < 46).then(|| format!("{}: {right} of 51", algorithm.name())));
+    }
+    assert_eq!(short, [""; 0]);
+}
+
+#[test]
+fn a_must_link_holds_under_every_method() {
+    let mut it = Fixture::of(Synthetic { tracks: 60, people: 3, named: 3, ..Synthetic::default() });
+    let alone =
+        |&track: &usize| it.project.timeline.together().all(|pair| pair.0 != track && pair.1 != track);
+    let is_open = |&track: &usize| !it.project.names().unwrap().verdicts[track].confirmed;
+    let pair = [0, 1].map(|actor| it.of_actor(actor).into_iter().filter(is_open).find(alone).unwrap());
+    it.apply(Edit::Same { tracks: it.ids(&pair) });
+    for algorithm in castlist_graph::Algorithm::ALL {
+        it.project.set_method(&algorithm.name().parse().unwrap()).unwrap();
+        assert_eq!(it.who(pair[0]), it.who(pair[1]), "{}", algorithm.name());
     }
 }
 

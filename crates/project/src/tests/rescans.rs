@@ -86,6 +86,16 @@ fn the_old_scan_stands_until_the_new_one_is_complete() {
 }
 
 #[test]
+fn a_scan_under_way_does_not_rebuild_the_snapshot() {
+    let mut it = Fixture::new();
+    let (before, generation) = (it.project.tracks().to_vec(), it.project.generation());
+    it.rescan(&before[..10], false);
+    assert_eq!(it.project.generation(), generation);
+    it.rescan(&before[..10], true);
+    assert_eq!(it.project.tracks().len(), 10);
+}
+
+#[test]
 fn two_names_on_a_track_that_a_rescan_joined_are_a_conflict() {
     let mut it = Fixture::new();
     let mut tracks = it.project.tracks().to_vec();
