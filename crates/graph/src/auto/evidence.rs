@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tuning::TUNING;
 use crate::neighbours::{Candidates, nearest};
-use crate::rows::{add_scaled, dot};
-use crate::{Result, Rows};
+use crate::rows::dot;
+use crate::{Matrix, Result, Rows};
 
 /// Enough rows for the quantiles of their pairs' cosines.
 const SAMPLE: usize = 256;
@@ -27,10 +27,16 @@ impl Evidence {
     /// Before anything is known of who is who. Differences between nearest neighbours are mostly noise, and the
     /// fewer dimensions it has, the more alike strangers can be by chance.
     pub fn prior(vectors: Rows, reliability: f32) -> Result<Self> {
-        let mut noise = sample(vectors);
-        let (rows, found) = (noise.clone(), nearest(noise.view(), 1, Candidates::All)?);
-        for (at, row) in noise.iter_mut().enumerate() {
-            found.of(at).for_each(|(other, _)| add_scaled(row, -1.0, rows.row(other)));
+        let rows = sample(vectors);
+        let (found, mut is_used) = (nearest(rows.view(), 1, Candidates::All)?, vec![false; rows.len()]);
+        let mut noise = Matrix::zeros(0, rows.width());
+        for (row, other) in (0..rows.len()).flat_map(|row| found.of(row).map(move |(other, _)| (row, other)))
+        {
+            // Differences that share a row would be alike for that reason alone.
+            if !is_used[row] && !is_used[other] {
+                (is_used[row], is_used[other]) = (true, true);
+                noise.push(&Vec::from_iter(rows.row(row).iter().zip(rows.row(other)).map(|(a, b)| a - b)));
+            }
         }
         noise.normalise_rows();
         let spread = middle_and_spread(noise.view()).map_or(0.0, |(_, spread)| spread);
@@ -85,7 +91,7 @@ fn shrunk(estimate: f32, prior: f32, count: usize) -> f32 {
     prior + (estimate - prior) * count as f32 / (count as f32 + TUNING.prior_cases)
 }
 
-fn sample(rows: Rows) -> crate::Matrix {
+fn sample(rows: Rows) -> Matrix {
     rows.select((0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1)))
 }
 

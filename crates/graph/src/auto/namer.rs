@@ -77,9 +77,13 @@ impl Namer {
         let mut clusters = Clusters::new(&graph).grown(&graph)?;
         // Crops gather few of a person's tracks, so that two tracks left apart are likelier to be one person.
         let prior = if matches!(kind, FaceKind::Crops { .. }) { TUNING.pixel_prior } else { 1.0 };
-        graph.scene = Scenes::new(&positions, [clothes, hair, head], setup).odds(&graph, &clusters, prior);
+        let scenes = Scenes::fit(&graph, &clusters, &positions, [clothes, hair, head], setup, prior);
+        graph.scene = scenes.odds(&graph, &clusters);
         if graph.scene.entries().any(|edge| edge.2 > 1.0) {
             clusters = clusters.grown(&graph)?;
+            // The returns of a set-up took up each other's edges, and now need edges to others.
+            let all = scenes.odds(&graph, &clusters);
+            graph.scene = Sparse::undirected(count, all.entries().chain(graph.scene.entries()));
         }
         // The nearest of all to a poor face are other poor faces, so clear clusters are searched on their own.
         let all = Vec::from_iter(0..clusters.all.len());
@@ -111,7 +115,7 @@ impl Namer {
             corrected: &corrected,
             neighbours: &self.neighbours,
             cannot: &constraints.cannot,
-            rejected: &answers.rejected,
+            answers,
             ignored: &said.ignored,
             first_group: classes.max().unwrap_or(0),
         };
@@ -148,7 +152,7 @@ impl Namer {
             seconds: &self.seconds,
             head_sizes: &self.head_sizes,
         };
-        let mut naming = Naming { questions: asker.questions(answers), ..Naming::default() };
+        let mut naming = Naming { questions: asker.questions(), ..Naming::default() };
         for (track, (&person, confidence)) in people.iter().zip(&mut confidences).enumerate() {
             let (class, cluster) = (person.filter(|&person| person < first_group), cluster_of(track));
             let is_clear = self.graph.qualities[track] >= TUNING.clear_quality && !said.ignored[track];

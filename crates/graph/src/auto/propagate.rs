@@ -14,7 +14,7 @@ use super::correct::Corrected;
 use super::tuning::TUNING;
 use crate::links::Links;
 use crate::solver::{Stopping, System};
-use crate::{Matrix, Result, Sparse};
+use crate::{Answers, Matrix, Result, Sparse};
 
 const STOPPING: Stopping = Stopping { tolerance: 1e-7, max_iterations: 200 };
 /// Rows with more odds than this are scaled down, or the solver would stop before it had solved the others.
@@ -31,7 +31,7 @@ pub struct Problem<'a> {
     /// The pairs of clusters, as they were before the answers, that are near by face.
     pub neighbours: &'a Sparse,
     pub cannot: &'a Links,
-    pub rejected: &'a [(usize, usize)],
+    pub answers: &'a Answers,
     pub ignored: &'a [bool],
     pub first_group: usize,
 }
@@ -52,8 +52,8 @@ impl Problem<'_> {
         self.corrected.clusters.all[cluster].tracks().next().is_some_and(|track| !self.ignored[track])
     }
 
-    /// The clusters that one cannot be, since they are cannot-linked in a quarter of its tracks or more.
-    fn apart(&self, cluster: usize) -> Vec<usize> {
+    /// The clusters that share the screen with one too often for a mirror: in a quarter of its tracks.
+    fn seen_with(&self, cluster: usize) -> Vec<usize> {
         let (own, of) = (&self.corrected.clusters.all[cluster], &self.corrected.clusters.of);
         let partners = own.tracks().flat_map(|track| self.cannot.partners(track));
         let mut others = Vec::from_iter(partners.map(|other| of[other] as usize));
@@ -91,9 +91,15 @@ impl Problem<'_> {
     pub fn solve(&self) -> Result<Posterior> {
         let count = self.corrected.classes.len();
         let mut rejected: HashMap<usize, Vec<usize>> = HashMap::new();
-        for &(track, class) in self.rejected {
+        for &(track, class) in &self.answers.rejected {
             rejected.entry(self.corrected.clusters.of[track] as usize).or_default().push(class);
         }
+        let of = &self.corrected.clusters.of;
+        let told = self.answers.cannot_links.iter().map(|&(a, b)| (of[a] as usize, of[b] as usize, 1.0));
+        let told = Sparse::undirected(count, told);
+        let apart = |cluster: usize| {
+            Vec::from_iter(told.row(cluster).map(|edge| edge.0).chain(self.seen_with(cluster)))
+        };
         // A cluster's odds with each person, summed over the seeds that it may be.
         let by_person = |cluster: usize, edges: &[(usize, f32, bool)], apart: &[usize], seeds: &[Chances]| {
             let held = apart.iter().flat_map(|&other| &seeds[other]).map(|seed| seed.0);
@@ -122,7 +128,7 @@ impl Problem<'_> {
             }
             let mut edges = self.edges(cluster, |other| self.is_seed(other));
             edges.extend(lone.get(&cluster).into_iter().flatten());
-            let (mut guesses, _) = by_person(cluster, &edges, &self.apart(cluster), &seeds);
+            let (mut guesses, _) = by_person(cluster, &edges, &apart(cluster), &seeds);
             // Unnamed clusters may be other looks of the same person, so only names compete.
             let total = 1.0
                 + guesses.iter().filter(|guess| guess.0 < self.first_group).map(|guess| guess.1).sum::<f32>();
@@ -139,7 +145,7 @@ impl Problem<'_> {
         let free =
             Vec::from_iter((0..count).filter(|&cluster| !self.is_seed(cluster) && self.is_heeded(cluster)));
         let row_of = |&cluster: &usize| {
-            let (edges, apart) = (self.edges(cluster, |_| true), self.apart(cluster));
+            let (edges, apart) = (self.edges(cluster, |_| true), apart(cluster));
             let (sources, unknown) = by_person(cluster, &edges, &apart, &chances);
             let linked = edges.iter().filter(|&&(other, odds, in_scene)| {
                 in_scene && odds >= TUNING.least_link && !apart.contains(&other)

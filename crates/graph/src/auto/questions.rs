@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::propagate::{Posterior, Problem};
 use super::tuning::TUNING;
-use crate::Answers;
 
 /// An answer is worth giving if it names this share of all screen time, or this many seconds.
 const WORTH_SHARE: f32 = 0.005;
@@ -51,8 +50,8 @@ struct Stake {
 }
 
 impl Asker<'_> {
-    pub fn questions(&self, answers: &Answers) -> Vec<Question> {
-        let Problem { graph, corrected, ignored, first_group, .. } = *self.problem;
+    pub fn questions(&self) -> Vec<Question> {
+        let Problem { graph, corrected, answers, ignored, first_group, .. } = *self.problem;
         // A track that is put with an unnamed person is asked about with them.
         let topic = |track: usize| {
             let group = self.people[track].and_then(|person| person.checked_sub(first_group));

@@ -22,7 +22,7 @@ const SAMPLE: usize = 200;
 const NEWTON_STEPS: usize = 4;
 const TERMS: usize = 7;
 
-/// Clothes, hair or head, with the mean and the standard deviation of its similarity between any two tracks.
+/// Clothes, hair or head, with the mean and the standard deviation of its similarity between two people.
 struct Look {
     means: Means,
     mean: f32,
@@ -33,6 +33,9 @@ pub struct Scenes<'a> {
     positions: &'a [Option<Position>],
     looks: [Look; 3],
     setup: Means,
+    weights: [f32; TERMS],
+    /// The summed prior odds of the whole window.
+    prior: f32,
 }
 
 /// The cosine of two tracks in a view, and how far it can be trusted. `None` if either lacks the view.
@@ -61,11 +64,26 @@ fn sample_pairs(positions: &[Option<Position>], tracks: Vec<usize>) -> Vec<(usiz
 
 impl<'a> Scenes<'a> {
     /// `looks` are clothes, hair and head.
-    pub fn new(positions: &'a [Option<Position>], looks: [Means; 3], mut setup: Means) -> Self {
+    pub fn fit(
+        graph: &TrackGraph,
+        clusters: &Clusters,
+        positions: &'a [Option<Position>],
+        looks: [Means; 3],
+        mut setup: Means,
+        prior: f32,
+    ) -> Self {
+        let is_clear = |track: usize| clusters.all[clusters.of[track] as usize].is_clear();
+        let mut known = sample_pairs(positions, (0..graph.len()).filter(|&track| is_clear(track)).collect());
+        known.retain(|&(a, b)| is_clear(b) && !graph.together.contains(a, b));
+        let is_same = |&(a, b): &(usize, usize)| clusters.of[a] == clusters.of[b];
+        let mut strangers = Vec::from_iter(known.iter().copied().filter(|pair| !is_same(pair)));
+        if strangers.len() < WINDOW {
+            // Most pairs of any kind are of two people.
+            strangers = sample_pairs(positions, (0..graph.len()).collect());
+        }
         let look = |mut means: Means| {
             means.vectors.normalise_rows();
-            let seen = (0..positions.len()).filter(|&track| means.qualities[track] > 0.0).collect();
-            let pairs = sample_pairs(positions, seen).into_iter().filter_map(|(a, b)| compare(&means, a, b));
+            let pairs = strangers.iter().filter_map(|&(a, b)| compare(&means, a, b));
             let all = Vec::from_iter(pairs.map(|(cosine, _)| similarity(cosine)));
             let mean = all.iter().sum::<f32>() / all.len().max(1) as f32;
             // A few pairs that are all alike must not make small differences look large.
@@ -73,7 +91,12 @@ impl<'a> Scenes<'a> {
             Look { means, mean, deviation: (squares / (all.len() as f32 + TUNING.prior_cases)).sqrt() }
         };
         setup.vectors.normalise_rows();
-        Self { positions, looks: looks.map(look), setup }
+        let mut scenes =
+            Self { positions, looks: looks.map(look), setup, weights: TUNING.view_weights, prior };
+        let cases: Vec<_> =
+            known.par_iter().map(|pair| (scenes.terms(pair.0, pair.1), f32::from(is_same(pair)))).collect();
+        scenes.weights = logistic_regression(&cases, TUNING.view_weights);
+        scenes
     }
 
     /// From 1 in one shot towards 0 in another scene.
@@ -105,53 +128,21 @@ impl<'a> Scenes<'a> {
         [any, clothes, clothes * self.nearness(a, b), hair, head, returns, side]
     }
 
-    /// Logistic regression of "in one cluster" on the terms, with a Gaussian prior round the usual weights.
-    fn weights(&self, graph: &TrackGraph, clusters: &Clusters) -> [f32; TERMS] {
-        let is_clear = |track: usize| clusters.all[clusters.of[track] as usize].is_clear();
-        let mut pairs =
-            sample_pairs(self.positions, (0..graph.len()).filter(|&track| is_clear(track)).collect());
-        pairs.retain(|&(a, b)| is_clear(b) && !graph.together.contains(a, b));
-        let same = Vec::from_iter(pairs.iter().map(|&(a, b)| f32::from(clusters.of[a] == clusters.of[b])));
-        let terms: Vec<_> = pairs.par_iter().map(|&(a, b)| self.terms(a, b)).collect();
-        let count: f32 = same.iter().sum();
-        let offset = ((count + 1.0) / (same.len() as f32 - count + 1.0)).ln();
-        let usual = TUNING.view_weights;
-        let mut weights = usual;
-        for _ in 0..NEWTON_STEPS {
-            // A track's pairs are far from independent, so the prior counts as a window of them.
-            let ridge = WINDOW as f32;
-            let mut gradient = Col::from_fn(TERMS, |at| ridge * (usual[at] - weights[at]));
-            let mut curvature = Mat::<f32>::identity(TERMS, TERMS) * faer::Scale(ridge);
-            for (terms, same) in terms.iter().zip(&same) {
-                let chance = (1.0 + (-offset - dot(terms, &weights)).exp()).recip();
-                for row in 0..TERMS {
-                    gradient[row] += (same - chance) * terms[row];
-                    (0..=row).for_each(|at| {
-                        curvature[(row, at)] += chance * (1.0 - chance) * terms[row] * terms[at]
-                    });
-                }
-            }
-            let Ok(factor) = curvature.llt(Side::Lower) else { break };
-            weights.iter_mut().zip(factor.solve(gradient).iter()).for_each(|(weight, step)| *weight += step);
-        }
-        weights
-    }
-
-    /// The likeliest pairs of each track that is in no clear cluster. `prior` scales all the odds.
-    pub fn odds(&self, graph: &TrackGraph, clusters: &Clusters, prior: f32) -> Sparse {
-        let weights = self.weights(graph, clusters);
+    /// The likeliest pairs of each track that is in no clear cluster, with tracks of other clusters.
+    pub fn odds(&self, graph: &TrackGraph, clusters: &Clusters) -> Sparse {
         let precisions =
             Vec::from_iter(graph.qualities.iter().map(|&quality| graph.evidence.precision(quality)));
         let likeliest = |track: usize| {
             let weigh = |other: usize| {
                 let near = TUNING.scene_prior * self.nearness(track, other) / (2.0 * TUNING.scene_shots);
-                let odds =
-                    (near + prior / (2 * WINDOW) as f32) * dot(&self.terms(track, other), &weights).exp();
+                let odds = (near + self.prior / (2 * WINDOW) as f32)
+                    * dot(&self.terms(track, other), &self.weights).exp();
                 let cosine = dot(graph.faces.row(track), graph.faces.row(other));
                 (odds * graph.evidence.ratio(cosine, precisions[track], precisions[other]), other, odds)
             };
-            let others =
-                window(self.positions, track).filter(|&other| !graph.together.contains(track, other));
+            let others = window(self.positions, track).filter(|&other| {
+                clusters.of[other] != clusters.of[track] && !graph.together.contains(track, other)
+            });
             let mut edges = Vec::from_iter(others.map(weigh));
             if edges.len() > EDGES {
                 edges.select_nth_unstable_by(EDGES, |a, b| b.0.total_cmp(&a.0));
@@ -165,4 +156,28 @@ impl<'a> Scenes<'a> {
             (0..graph.len()).into_par_iter().filter(is_open).flat_map_iter(likeliest).collect();
         Sparse::undirected(graph.len(), edges.into_iter())
     }
+}
+
+/// The weights of the terms for cases of one person (1) and of two (0), with a Gaussian prior round `usual`.
+fn logistic_regression(cases: &[([f32; TERMS], f32)], usual: [f32; TERMS]) -> [f32; TERMS] {
+    let count: f32 = cases.iter().map(|case| case.1).sum();
+    let offset = ((count + 1.0) / (cases.len() as f32 - count + 1.0)).ln();
+    let mut weights = usual;
+    for _ in 0..NEWTON_STEPS {
+        // A track's pairs are far from independent, so the prior counts as a window of them.
+        let ridge = WINDOW as f32;
+        let mut gradient = Col::from_fn(TERMS, |at| ridge * (usual[at] - weights[at]));
+        let mut curvature = Mat::<f32>::identity(TERMS, TERMS) * faer::Scale(ridge);
+        for (terms, same) in cases {
+            let chance = (1.0 + (-offset - dot(terms, &weights)).exp()).recip();
+            for row in 0..TERMS {
+                gradient[row] += (same - chance) * terms[row];
+                (0..=row)
+                    .for_each(|at| curvature[(row, at)] += chance * (1.0 - chance) * terms[row] * terms[at]);
+            }
+        }
+        let Ok(factor) = curvature.llt(Side::Lower) else { break };
+        weights.iter_mut().zip(factor.solve(gradient).iter()).for_each(|(weight, step)| *weight += step);
+    }
+    weights
 }

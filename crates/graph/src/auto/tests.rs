@@ -168,12 +168,12 @@ fn a_poor_face_takes_a_name_only_on_evidence() {
     let good = people.iter().enumerate().map(|(track, &person)| (face_of(person, track), 1.0, 2.0));
     let blurred = |person: usize, track: usize| {
         let mut values = direction(person as u64);
-        add_scaled(&mut values, 2.0, &direction(2_000_000 + track as u64));
+        add_scaled(&mut values, 1.6, &direction(2_000_000 + track as u64));
         (values, 0.3, 2.0)
     };
-    let poor = (0..40).map(|track| blurred(if track < 20 { 0 } else { 500 + track }, track));
+    let poor = (0..40).map(|track| blurred(if track < 12 { track % 3 } else { 500 + track }, track));
     let classes = namer_of(good.chain(poor), &[]).name(&labelled(&[(0, 0), (1, 1)])).unwrap().classes;
-    assert_eq!(classes[100..], [[Some(0); 20], [None; 20]].concat());
+    assert_eq!(classes[100..], [[Some(0), Some(1), None].repeat(4), vec![None; 28]].concat());
 }
 
 #[test]
