@@ -33,6 +33,8 @@ pub struct Scenes<'a> {
     positions: &'a [Option<Position>],
     looks: [Look; 3],
     setup: Means,
+    /// Whether a track lacks a clear face.
+    is_turned: Vec<bool>,
     weights: [f32; TERMS],
     /// The summed prior odds of the whole window.
     prior: f32,
@@ -91,8 +93,9 @@ impl<'a> Scenes<'a> {
             Look { means, mean, deviation: (squares / (all.len() as f32 + TUNING.prior_cases)).sqrt() }
         };
         setup.vectors.normalise_rows();
+        let is_turned = graph.qualities.iter().map(|&quality| quality < TUNING.clear_quality).collect();
         let mut scenes =
-            Self { positions, looks: looks.map(look), setup, weights: TUNING.view_weights, prior };
+            Self { positions, looks: looks.map(look), setup, is_turned, weights: TUNING.view_weights, prior };
         let cases: Vec<_> =
             known.par_iter().map(|pair| (scenes.terms(pair.0, pair.1), f32::from(is_same(pair)))).collect();
         scenes.weights = logistic_regression(&cases, TUNING.view_weights);
@@ -106,7 +109,7 @@ impl<'a> Scenes<'a> {
     }
 
     /// A constant where there is any look; clothes; clothes within the scene; hair; head; the same place in the
-    /// same set-up; the same side of the picture in the next shot.
+    /// same set-up; shot and reverse shot.
     fn terms(&self, a: usize, b: usize) -> [f32; TERMS] {
         let looks = self.looks.each_ref().map(|look| {
             compare(&look.means, a, b)
@@ -122,8 +125,9 @@ impl<'a> Scenes<'a> {
         });
         let next =
             self.positions[a].zip(self.positions[b]).is_some_and(|(a, b)| a.shot.abs_diff(b.shot) == 1);
-        let side =
-            heads.filter(|_| next).map_or(0.0, |(a, b)| (16.0 * (a.x - 0.5) * (b.x - 0.5)).clamp(-1.0, 1.0));
+        // Whoever is seen from behind mostly faces the camera in the next shot, on the same side of the picture.
+        let reverse = heads.filter(|_| next && self.is_turned[a] != self.is_turned[b]);
+        let side = reverse.map_or(0.0, |(a, b)| 0.5 + (8.0 * (a.x - 0.5) * (b.x - 0.5)).clamp(-0.5, 0.5));
         let any = f32::from(looks.iter().any(Option::is_some));
         [any, clothes, clothes * self.nearness(a, b), hair, head, returns, side]
     }

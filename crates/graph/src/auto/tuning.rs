@@ -55,7 +55,7 @@ pub const TUNING: Tuning = Tuning {
     scene_prior: 6.0,
     scene_shots: 4.0,
     pixel_prior: 50.0,
-    view_weights: [-0.5, 0.55, 0.5, 0.15, 0.5, 4.0, 0.0],
+    view_weights: [-0.5, 0.55, 0.5, 0.15, 0.5, 4.0, 1.0],
     sure_odds: 50.0,
     seed_precision: 2.0,
     least_link: 0.2,

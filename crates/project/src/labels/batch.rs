@@ -64,10 +64,10 @@ impl Project {
 
     /// The track's best face.
     pub fn sample_of_track(&self, track: usize) -> Result<Sample> {
-        let (track, mut vectors) = (&self.tracks()[track], Vec::new());
+        let track = &self.tracks()[track];
         let space = &self.film(track.film)?.space;
-        let views = self.views(track, space, &mut vectors)?;
-        let features = views.first().map(|view| (space.clone(), view.quality, view.values.to_vec()));
+        let best = self.described_faces(track, space)?.into_iter().next();
+        let features = best.map(|(face, values)| (space.clone(), face.quality, values));
         Ok(Sample { jpeg: self.thumbnail(track, 0)?.unwrap_or_default(), features })
     }
 

@@ -16,7 +16,7 @@ const NO_FACE_QUALITY: f32 = 0.02;
 const TRACKS_PER_READ: usize = 2048;
 
 /// A face with its values in one eye.
-pub(super) type Described = (TrackFace, Vec<f32>);
+pub(crate) type Described = (TrackFace, Vec<f32>);
 
 /// A space's name begins with what its features are.
 pub(super) fn face_kind(space: &str) -> FaceKind {
@@ -52,7 +52,7 @@ impl Project {
     }
 
     /// Face by face, and within a face eye by eye.
-    pub(super) fn described_faces(&self, track: &Track, space: &str) -> Result<Vec<Described>> {
+    pub(crate) fn described_faces(&self, track: &Track, space: &str) -> Result<Vec<Described>> {
         Ok(match track.id.origin() {
             Origin::Scanned(row) => {
                 let vectors = scans::features(&self.db(), row)?;
