@@ -19,6 +19,8 @@ pub struct TrackGraph {
     pub faces: Matrix,
     pub qualities: Vec<f32>,
     pub evidence: Evidence,
+    /// The odds at which clusters are merged.
+    pub sure_odds: f32,
     /// The pairs that share a frame.
     pub together: Sparse,
     /// The odds that two tracks near in time are one person, by every view but the face.
@@ -111,13 +113,15 @@ impl Clusters {
             let pairs = Vec::from_iter(
                 by_face.map(|(a, b)| (member(a), member(b), 0.0)).chain(in_scene.iter().copied()),
             );
-            let mut edges: Vec<_> =
-                pairs.into_par_iter().filter_map(|pair| Some((self.sure_odds(graph, pair)?, pair))).collect();
+            let mut edges: Vec<_> = pairs
+                .into_par_iter()
+                .filter_map(|pair| Some((self.odds_if_sure(graph, pair)?, pair)))
+                .collect();
             edges.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1.0, a.1.1).cmp(&(b.1.0, b.1.1))));
             let mut merged = Vec::new();
             for (_, pair) in edges {
                 let (first, second) = (self.of[pair.0] as usize, self.of[pair.1] as usize);
-                if self.sure_odds(graph, pair).is_some() && !self.share_the_screen(graph, first, second) {
+                if self.odds_if_sure(graph, pair).is_some() && !self.share_the_screen(graph, first, second) {
                     self.merge(first, second);
                     merged.push(pair.0);
                 }
@@ -130,7 +134,7 @@ impl Clusters {
                 break;
             }
         }
-        let is_misfit = |&track: &usize| self.membership(graph, track) < TUNING.sure_odds;
+        let is_misfit = |&track: &usize| self.membership(graph, track) < graph.sure_odds;
         for track in (0..graph.len()).into_par_iter().filter(is_misfit).collect::<Vec<_>>() {
             self.detach(graph, &[track]);
         }
@@ -138,10 +142,10 @@ impl Clusters {
         Ok(self)
     }
 
-    fn sure_odds(&self, graph: &TrackGraph, (a, b, scene): (usize, usize, f64)) -> Option<f32> {
+    fn odds_if_sure(&self, graph: &TrackGraph, (a, b, scene): (usize, usize, f64)) -> Option<f32> {
         let (first, second) = (self.of[a] as usize, self.of[b] as usize);
         let odds = (first != second).then(|| graph.odds(&self.all[first], &self.all[second], scene as f32));
-        odds.filter(|&odds| odds >= TUNING.sure_odds)
+        odds.filter(|&odds| odds >= graph.sure_odds)
     }
 
     /// The odds that a track is the person of the rest of its cluster. Infinite if it is alone.

@@ -72,8 +72,14 @@ impl Namer {
         let (space, evidence) = fit(kind, means.view(), &qualities, &pairs, &sample, residuals)?;
 
         let faces = space.embed(means, &qualities);
-        let mut graph =
-            TrackGraph { faces, qualities, evidence, together: pairs, scene: Sparse::zeros(count) };
+        let mut graph = TrackGraph {
+            faces,
+            qualities,
+            evidence,
+            sure_odds: sure_odds(kind),
+            together: pairs,
+            scene: Sparse::zeros(count),
+        };
         let mut clusters = Clusters::new(&graph).grown(&graph)?;
         // Crops gather few of a person's tracks, so that two tracks left apart are likelier to be one person.
         let prior = if matches!(kind, FaceKind::Crops { .. }) { TUNING.pixel_prior } else { 1.0 };
@@ -175,6 +181,10 @@ impl Namer {
     }
 }
 
+fn sure_odds(kind: FaceKind) -> f32 {
+    if matches!(kind, FaceKind::Crops { .. }) { TUNING.pixel_sure_odds } else { TUNING.sure_odds }
+}
+
 /// Where even the best faces are mediocre, all qualities are raised.
 fn relative(mut qualities: Vec<f32>) -> Vec<f32> {
     let best = quantile(&mut Vec::from_iter(qualities.iter().copied().filter(|&quality| quality > 0.0)), 0.9);
@@ -199,8 +209,14 @@ fn fit(
     let together = Sparse::from_rows(sample.iter().map(|&track| together.row(track).filter_map(in_sample)));
     let cluster = |space: &Space, evidence: Evidence| {
         let (faces, scene) = (space.embed(means.clone(), &qualities), Sparse::zeros(sample.len()));
-        let graph =
-            TrackGraph { faces, qualities: qualities.clone(), evidence, together: together.clone(), scene };
+        let graph = TrackGraph {
+            faces,
+            qualities: qualities.clone(),
+            evidence,
+            sure_odds: sure_odds(kind),
+            together: together.clone(),
+            scene,
+        };
         Clusters::new(&graph).grown(&graph)
     };
     let mut first = Space::new(vec![0.0; means.width()], residuals);

@@ -27,6 +27,8 @@ pub struct Tuning {
     pub view_weights: [f32; 7],
     /// Odds at which two clusters are merged before any answer.
     pub sure_odds: f32,
+    /// The same for crops, whose ratios have heavier tails.
+    pub pixel_sure_odds: f32,
     /// The summed precision at which a cluster is a seed: that of about two good faces.
     pub seed_precision: f32,
     /// Odds below which two unseeded clusters are not linked. This keeps the system's blocks small.
@@ -52,11 +54,12 @@ pub const TUNING: Tuning = Tuning {
     embedding_reliability: 0.75,
     pixel_reliability: 0.4,
     reliability_error: 0.35,
-    scene_prior: 6.0,
+    scene_prior: 8.0,
     scene_shots: 4.0,
     pixel_prior: 50.0,
     view_weights: [-0.5, 0.55, 0.5, 0.15, 0.5, 4.0, 1.0],
     sure_odds: 50.0,
+    pixel_sure_odds: 400.0,
     seed_precision: 2.0,
     least_link: 0.2,
     lone_label_odds: 20.0,

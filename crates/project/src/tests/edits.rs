@@ -118,7 +118,10 @@ fn renaming_offers_a_merge_and_merging_loses_nothing() {
     let mut it = Fixture::new();
     let own = it.of_actor(0);
     let (ada, typo) = (it.name(own[0], "Zoë  Ada"), it.name(own[1], "Zoe Adda"));
-    it.apply(Edit::Describe { person: typo, note: "lead".into(), identifier: "Q7259".into() });
+    it.apply(Edit::SetDetails {
+        person: typo,
+        details: vec![("note".into(), "lead".into()), ("identifier".into(), "Q7259".into())],
+    });
     let taken = it.project.apply(&Edit::Rename { person: typo, name: " zoe\u{308} ADA".into() });
     assert!(matches!(taken, Err(Error::NameTaken { by, .. }) if by == ada));
 
