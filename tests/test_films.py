@@ -144,7 +144,7 @@ def test_a_film_that_was_scanned_already_can_replace_another(castlist, demo, wor
     [
         ("trim=start=3,setpts=PTS-STARTPTS", "lasts"),
         ("trim=start=0.4,setpts=PTS-STARTPTS", "cuts"),
-        ("drawbox=y=ih/4:h=ih/2:t=fill:color=grey", "faces"),
+        ("drawbox=y=ih/4:h=ih/2:t=fill:color=gray", "faces"),
     ],
 )
 def test_a_replacement_that_does_not_match_changes_nothing(castlist, demo, work, project, change, cause):

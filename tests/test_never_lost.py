@@ -230,3 +230,20 @@ def test_a_project_of_format_version_1_opens(castlist, tmp_path):
     castlist("redo", "--project", project)
     cast = {row["name"]: row["identifier"] for row in listed(castlist, "cast", project) if row["name"]}
     assert cast == {"Person 1": "Q7259", "Zoë": None}
+
+
+def test_format_version_1_keeps_its_portraits_history_and_film_numbers(castlist, demo, tmp_path):
+    project = tmp_path / "old.castlist"
+    project.write_bytes(gzip.decompress((Path(__file__).parent / "data/version-1.castlist.gz").read_bytes()))
+    with closing(sqlite3.connect(project)) as db, db:
+        # As version 1 leaves the file after adding a portrait, and after forgetting films up to number 5.
+        db.execute("INSERT INTO samples VALUES (7, ?, 'print', 'Person 1', x'')", [b"/cast/Person 1.jpg"])
+        portrait = '{"portrait":{"sample":7,"person":1}}'
+        db.execute("INSERT INTO facts (body, added_by) SELECT ?, min(id) FROM edits", [portrait])
+        db.execute("UPDATE sqlite_sequence SET seq = 5 WHERE name = 'films'")
+    history = query(project, "SELECT description, undone FROM edits ORDER BY id DESC")
+    assert [tuple(row.values()) for row in listed(castlist, "history", project)] == history
+    assert [(row["number"], row["name"]) for row in listed(castlist, "portraits", project)] == [(7, "Person 1")]
+    assert query(project, "PRAGMA foreign_key_check") == []
+    castlist("scan", remux(demo.flat, tmp_path / "new.mp4", "-t", "1"), "--project", project)
+    assert [film["number"] for film in listed(castlist, "films", project)] == [1, 6]

@@ -1,6 +1,8 @@
 """`castlist scan`: batches, portraits, boxes from another tracker, and input that it must refuse."""
 
 import os
+import re
+import shlex
 import shutil
 import socket
 import sys
@@ -9,8 +11,8 @@ import pytest
 from PIL import Image
 
 from demo.film import CAST, photograph
-from projects import exported_faces, listed, one_click_each, remux, scored, screen_time, write_table
-from scanning import encode
+from projects import click, exported_faces, listed, one_click_each, pointing, remux, scored, screen_time, write_table
+from scanning import encode, stored
 
 
 @pytest.fixture
@@ -111,7 +113,16 @@ def test_only_a_new_project_falls_back_to_the_classic_engine(
         assert "download" in castlist.fails("scan", film, "--project", project, "--engine", "neural", env=env)
         first, *_, last = castlist("scan", film, "--project", project, env=env).stderr.splitlines()
         assert "classic" in first and "classic" in last and "--engine neural" in last
-        assert "scanned already" in castlist("scan", film, "--project", project).stdout
+        castlist("label", *pointing(click(demo, "Ada")), "--name", "Ada", "--project", project)
+        assert "--models DIR" in castlist("scan", film, "--project", project, env=env).stderr
+
+        done = castlist("scan", film, "--project", project)
+        assert "scanned already" in done.stdout and "models are here" in done.stderr
+        _, *offered = shlex.split(re.findall("`(.*)`", done.stderr)[-1])
+        assert "classic" not in castlist(*offered).stderr
+        assert len(stored(project).vectors[0]) % 128 == 0 and set(screen_time(castlist, project)) == {"Ada"}
+        castlist("scan", film, "--project", project, "--engine", "classic")
+        assert "classic" not in castlist("scan", "--project", project).stderr
 
         moved = tmp_path / "models"
         shutil.copytree(models, moved)

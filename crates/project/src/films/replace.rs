@@ -20,7 +20,7 @@ const CLEAR_QUALITY: f32 = 0.5;
 
 /// The least correlation between the features of one track in two encodings.
 fn min_correlation(kind: FeatureKind) -> f32 {
-    if kind == FeatureKind::Embedding { 0.4 } else { 0.8 }
+    if kind == FeatureKind::Embedding { 0.4 } else { 0.7 }
 }
 
 /// Lets the file and scan of row `new` take the place of film `old`'s, as an edit, or says why not.
