@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from castlist import Project, errors
+from person_detector import constant_detector
 from projects import click, listed, one_click_each, pointing, remux, screen_time
 from scanning import H264, encode, ffmpeg
 
@@ -155,6 +156,38 @@ def test_a_replacement_that_does_not_match_changes_nothing(castlist, demo, work,
     encode(demo.flat, work / "new.mp4", "-vf", change)
     assert cause in castlist.fails("scan", "new.mp4", "--replaces", "film.mp4", cwd=work)
     assert state() == before
+
+
+def test_a_film_scanned_for_faces_gains_its_people_and_keeps_its_answers(castlist, work, project):
+    detector = constant_detector(work / "yolox.onnx", [(0.01, 0.2, 0.09, 0.3)])
+    with closing(sqlite3.connect(project)) as db, db:
+        # All that format 1 knew of the film and its scan.
+        db.execute("UPDATE films SET digest = NULL, stamp = NULL")
+        db.execute("UPDATE scans SET recipe = json_object('video', json_extract(recipe, '$.video'))")
+    answers, [(faces,)] = listed(castlist, "answers", project), films(castlist, project, "tracks")
+    done = castlist("scan", cwd=work)
+    assert "scanned already" in done.stdout and "Only faces" in done.stderr
+
+    assert Project(project).scan(person_detector=detector)["status"] == ["scanned"]
+    assert listed(castlist, "answers", project) == answers
+    [(people,)] = films(castlist, project, "tracks")
+    assert people > faces
+    for options in ([], ["--faces-only"]):
+        done = castlist("scan", *options, cwd=work)
+        assert "scanned already" in done.stdout and "Only faces" not in done.stderr
+    Project(project).scan(faces_only=True, rescan=True)
+    assert films(castlist, project, "tracks") == [(faces,)]
+
+
+def test_python_takes_the_options_of_the_command_and_no_others(demo, tmp_path):
+    project = Project(tmp_path / "p.castlist")
+    with pytest.raises(TypeError, match="min_faces"):
+        project.scan(demo.flat, min_faces=0.1)
+    with pytest.raises(errors.InputError, match="not an engine"):
+        project.scan(demo.flat, engine="steam")
+    with pytest.raises(errors.InputError, match="smallest face"):
+        project.scan(demo.flat, min_face=-1, stall_timeout=5, portraits=None, rescan=False)
+    assert project.scan([])["status"] == []
 
 
 def test_a_folder_scan_passes_over_previews_and_exports_and_tells_of_the_rest(castlist, demo, work, project):

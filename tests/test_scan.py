@@ -53,7 +53,7 @@ def test_what_cannot_be_scanned_makes_no_project(castlist, demo, project, tmp_pa
 
 def test_a_film_without_faces_says_so(castlist, demo, project, tmp_path):
     blank = remux(demo.flat, tmp_path / "blank.mp4", "-t", "1", "-c:v", "mpeg4", "-vf", "drawbox=t=fill")
-    done = castlist("scan", blank, "--project", project)
+    done = castlist("scan", blank, "--project", project, "--faces-only")
     assert len((done.stdout + done.stderr).splitlines()) == 1 and "no faces" in done.stdout
     assert listed(castlist, "suggest", project) == listed(castlist, "cast", project) == []
 

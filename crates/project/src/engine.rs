@@ -3,16 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use castlist_vision::{Engine, Error as VisionError, FeatureKind, Scanner, Settings};
+use castlist_vision::{Engine, Error as VisionError, FeatureKind, Scanner, Settings, has_cached_models};
 use rusqlite::Connection;
 
 use crate::{Error, Project, Result, store};
 
-pub(crate) const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
+const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
 /// The settings of the project's last scan.
 const LAST: &str = "engine";
 /// Whether the user asked for the classic engine. Otherwise it only stands in for the neural one.
 const CLASSIC_CHOSEN: &str = "classic chosen";
+
+/// Whether the engine's own models can be loaded without a download.
+pub(crate) fn is_at_hand(asked: &Settings) -> bool {
+    asked.models.is_some() || std::env::var_os(MODELS_VARIABLE).is_some() || has_cached_models()
+}
 
 /// Fills in what `asked` leaves open of the engine, from the project's `last` scan.
 fn completed(asked: &Settings, last: Option<&Settings>) -> Settings {

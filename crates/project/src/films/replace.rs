@@ -23,26 +23,41 @@ fn min_correlation(kind: FeatureKind) -> f32 {
     if kind == FeatureKind::Embedding { 0.4 } else { 0.7 }
 }
 
-/// Lets the file and scan of row `new` take the place of film `old`'s, as an edit, or says why not.
+/// Lets the file and scan of row `new` take the place of film `old`'s, as an edit, if the two match. If not, a
+/// replacement that was `asked` for is dropped, and any other becomes a film of its own.
+///
+/// Returns the film that the file is now, and what to say after its name.
 pub(crate) fn replace(
     db: &Connection,
     old: FilmId,
     new: FilmId,
     kind: FeatureKind,
+    asked: bool,
     home: &Path,
-) -> Result<Option<String>> {
-    if films::has_answers(db, new)? {
-        return Ok(Some(format!("it is film {}, and has answers of its own", new.0)));
-    }
-    let (before, after) = (films::film(db, old, home)?, films::film(db, new, home)?);
-    let difference = difference(db, &before, &after, min_correlation(kind))?;
-    if difference.is_none() {
+) -> Result<(Option<FilmId>, String)> {
+    let (before, after, number) = (films::film(db, old, home)?, films::film(db, new, home)?, old.0);
+    let difference = match films::has_answers(db, new)? {
+        true => Some(format!("it is film {}, and has answers of its own", new.0)),
+        false => difference(db, &before, &after, min_correlation(kind))?,
+    };
+    let Some(why) = difference else {
         let description = format!("replace the file of {} with {}", before.name, after.name);
         let (step, _) = history::record(db, None, description, &[], &Default::default())?;
         films::set_reserve(db, new, Some(old), Some(step.id))?;
         films::exchange(db, step.id)?;
+        let note =
+            format!("matches film {number} and takes over its answers; `castlist undo` takes that back");
+        return Ok((Some(old), note));
+    };
+    if asked {
+        if films::stored(db, new, home)?.reserve_of.is_some() {
+            films::delete_film(db, new)?;
+        }
+        return Ok((None, format!("cannot replace film {number}: {why}")));
     }
-    Ok(difference)
+    films::set_reserve(db, new, None, None)?;
+    let fate = format!("It is now film {}, and film {number} stays in the project with its answers", new.0);
+    Ok((Some(new), format!("has changed since it was scanned as film {number}: {why}. {fate}")))
 }
 
 /// What shows that the two scans are not of the same footage at the same times.

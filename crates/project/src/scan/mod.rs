@@ -5,7 +5,6 @@
 mod ahead;
 mod batch;
 mod boxes;
-mod former;
 mod inputs;
 mod job;
 mod outcome;
@@ -18,7 +17,6 @@ use std::path::Path;
 use castlist_vision::People;
 
 use self::batch::{Batch, Observer};
-pub use self::former::*;
 pub use self::inputs::ScanRequest;
 pub use self::job::{Cluster, JobResult, run_job};
 pub use self::outcome::{Outcome, Report, Scanned, Status};
@@ -64,7 +62,7 @@ pub fn scan<'a>(
         let (mut tasks, mut fingerprints) = (Vec::new(), HashSet::new());
         for mut input in std::mem::take(&mut inputs) {
             let earlier = replaced.or_else(|| was_at(&input.path));
-            match input.error.take().map_or_else(|| batch.plan(&input.path, input.in_folder, earlier), Err) {
+            match input.error.take().map_or_else(|| batch.plan(&input, earlier), Err) {
                 Ok(Some(task)) if fingerprints.insert(task.file.fingerprint.clone()) => tasks.push(task),
                 Ok(Some(_)) => inputs.push(input),
                 Ok(None) => {}

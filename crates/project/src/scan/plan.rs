@@ -3,18 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use castlist_vision::{Resume, Settings, has_cached_models, probe_within};
+use castlist_vision::{Resume, Settings, probe_within};
+use rusqlite::Connection;
 
 use super::batch::Batch;
 use super::boxes;
-use super::inputs::ScanRequest;
+use super::inputs::{Input, ScanRequest};
 use super::job::{Job, person_detector};
 use super::outcome::{Outcome, Status};
-use crate::engine::MODELS_VARIABLE;
 use crate::files::{FilmFile, fingerprint};
+use crate::films::{Identity, identify};
 use crate::model::resolved;
-use crate::store::films::{self, ScanRecord, StoredFilm, StoredScan};
-use crate::{Error, FilmId, Result, store};
+use crate::store::films::{self, ScanRecord, StoredFilm};
+use crate::store::for_json;
+use crate::{Error, FilmId, Result, engine};
 
 /// ffprobe takes longer to start than all other planning.
 const PROBES_AT_ONCE: usize = 6;
@@ -28,154 +30,110 @@ pub(super) struct Task {
     pub record: ScanRecord,
     /// The film that this may be another form of.
     pub replaces: Option<FilmId>,
-    /// Its rows, once it has them.
+    /// Its row, once it has one.
     pub film: Option<FilmId>,
-    pub scan: Option<i64>,
-    pub resume: Resume,
+    /// The row of its scan, and where that stood when it was planned or begun.
+    pub scan: Option<(i64, Resume)>,
 }
 
 impl Task {
+    /// What is asked now, and where nothing is, what the last scan of the film `before` had.
+    fn new(
+        request: &ScanRequest,
+        input: &Input,
+        file: FilmFile,
+        before: Option<&StoredFilm>,
+    ) -> Result<Self> {
+        let last =
+            before.and_then(|film| film.scans.last()).map(|scan| scan.record.clone()).unwrap_or_default();
+        let mut settings = request.settings.clone();
+        // A layout says that the film is one file.
+        let kept_right = before.filter(|_| last.right.is_some() && settings.stereo.is_none());
+        let right =
+            request.right.as_deref().map(resolved).transpose()?.or_else(|| kept_right?.right_path.clone());
+        settings.stereo = settings.stereo.or(last.settings.stereo.filter(|_| right.is_none()));
+        settings.samples_per_second =
+            settings.samples_per_second.map(for_json).or(last.settings.samples_per_second);
+        settings.min_face = settings.min_face.or(last.settings.min_face);
+        let print = |path: &Option<PathBuf>| path.as_deref().map(fingerprint).transpose();
+        let record = ScanRecord {
+            video: file.fingerprint.clone(),
+            right: if request.right.is_some() { print(&right)? } else { print(&right).unwrap_or(last.right) },
+            boxes: print(&request.boxes)?.or(last.boxes.filter(|_| !request.rescan)),
+            people: None,
+            settings,
+        };
+        let (given, in_folder) = (input.path.clone(), input.in_folder);
+        Ok(Self { given, in_folder, file, right, record, replaces: None, film: None, scan: None })
+    }
+
+    /// Stores where the film's files are, and returns its row.
+    pub fn register(&mut self, db: &Connection, home: &Path) -> Result<FilmId> {
+        let id = self.film.map_or_else(|| films::add(db, &mut self.file, self.replaces, home), Ok)?;
+        films::set_file(db, id, &self.file, self.right.as_deref(), home)?;
+        Ok(*self.film.insert(id))
+    }
+
     fn probe(&self, request: &ScanRequest) -> Result<Job> {
         let settings = self.record.settings.clone();
         let mut film =
             probe_within(&self.file.path, self.right.as_deref(), settings.stereo, settings.stall_seconds)?;
         settings.hwaccel.iter().for_each(|name| film.use_hwaccel(name, settings.stall_seconds));
         let boxes = request.boxes.as_deref().map(|table| boxes::read(table, &mut film)).transpose()?;
-        Ok(Job { film, settings, boxes, resume: self.resume })
+        Ok(Job { film, settings, boxes, resume: self.scan.unwrap_or_default().1 })
     }
-}
-
-/// What is asked now, and where nothing is, what the film's `last` scan had.
-fn record(request: &ScanRequest, file: &FilmFile, last: ScanRecord) -> Result<ScanRecord> {
-    let (asked, print) =
-        (&request.settings, |path: &Option<PathBuf>| path.as_deref().map(fingerprint).transpose());
-    Ok(ScanRecord {
-        video: file.fingerprint.clone(),
-        // A layout says that the film is one file.
-        right: print(&request.right)?.or(last.right.filter(|_| asked.stereo.is_none())),
-        boxes: print(&request.boxes)?.or(last.boxes.filter(|_| !request.rescan)),
-        people: None,
-        settings: Settings {
-            stereo: asked.stereo.or(last.settings.stereo.filter(|_| request.right.is_none())),
-            samples_per_second: asked
-                .samples_per_second
-                .map(store::for_json)
-                .or(last.settings.samples_per_second),
-            min_face: asked.min_face.or(last.settings.min_face),
-            ..asked.clone()
-        },
-    })
-}
-
-/// Whether the scan is, or is the start of, the one that is `wanted`. One with people will do for faces.
-fn serves(scan: &StoredScan, wanted: &ScanRecord, space: &str) -> bool {
-    let essence = |ScanRecord { video, right, boxes, settings, .. }: &ScanRecord| {
-        (
-            video.clone(),
-            right.clone(),
-            boxes.clone(),
-            settings.stereo,
-            settings.samples_per_second,
-            settings.min_face,
-        )
-    };
-    scan.space == space
-        && essence(&scan.record) == essence(wanted)
-        && (scan.record.people == wanted.people || scan.complete && wanted.people.is_none())
 }
 
 impl Batch<'_> {
     /// The task for a file, unless it needs none. `earlier` is the film that it replaces or was at its path.
-    pub(super) fn plan(
-        &mut self,
-        given: &Path,
-        in_folder: bool,
-        earlier: Option<FilmId>,
-    ) -> Result<Option<Task>> {
-        let (request, path) = (self.request, given.display());
+    pub(super) fn plan(&mut self, input: &Input, earlier: Option<FilmId>) -> Result<Option<Task>> {
+        let (request, given, path) = (self.request, &input.path, input.path.display());
         let mut file = FilmFile::read(given)?;
-        let (mut own, mut replaced) = (None, None);
-        if let Some(db) = &self.db {
-            own = films::holding(db, &mut file, &self.home)?;
-            match own.as_ref().map(|own| (own.reserve_of, own.is_former)) {
-                None if request.right.is_none() && films::is_right_eye(db, &file.fingerprint)? => {
-                    return self.conclude(given, Ok(Status::Known(None))).map(|()| None);
-                }
-                Some((Some(FilmId(film)), true)) if earlier.is_none() => {
-                    let note = format!("{path} was passed over: another file has replaced it as film {film}");
-                    return self.note([note]).map(|()| None);
-                }
-                Some((film @ Some(_), is_former)) if is_former || film != earlier => own = None,
-                _ => {}
+        let identify = |db| identify(db, &mut file, earlier, request.replaces.is_some(), &self.home);
+        let (own, replaced) = match self.db.as_ref().map(identify).transpose()? {
+            Some(Identity::RightEye) if request.right.is_none() => {
+                return self.conclude(given, Ok(Status::Known(None))).map(|()| None);
             }
-            // A file that is a film in its own right takes another's place only if the user says so.
-            let own_film = own.as_ref().filter(|own| own.reserve_of.is_none()).map(|own| own.id);
-            let earlier =
-                earlier.filter(|&film| own_film.is_none_or(|own| own != film && request.replaces.is_some()));
-            replaced = earlier.map(|film| films::stored(db, film, &self.home)).transpose()?;
-        }
-        let before = own.as_ref().or(replaced.as_ref());
-        let last =
-            before.and_then(|film| film.scans.last()).map(|scan| scan.record.clone()).unwrap_or_default();
-        let record = record(request, &file, last)?;
-        let right = request.right.as_deref().map(resolved).transpose()?;
-        let mut task = Task {
-            given: given.into(),
-            in_folder,
-            right: right.or_else(|| before?.right_path.clone()).filter(|_| record.right.is_some()),
-            replaces: replaced.as_ref().map(|film| film.id),
-            film: own.as_ref().map(|film| film.id),
-            scan: None,
-            resume: Resume::default(),
-            file,
-            record,
+            Some(Identity::Former(FilmId(film))) => {
+                let note = format!("{path} was passed over: another file has replaced it as film {film}");
+                return self.note([note]).map(|()| None);
+            }
+            Some(Identity::Film { own, replaces }) => (own, replaces),
+            _ => (None, None),
         };
         if let Some(scan) = replaced.as_ref().and_then(|film| film.scans.first())
             && scan.space != self.scanner()?.space()
         {
-            return Err(Error::Invalid(format!(
-                "{path} is not the file that was scanned, and the two can be compared only by the engine of that \
-                 scan: use that one first"
-            )));
+            let why = "the two can be compared only by the engine of that scan: use that one first";
+            return Err(Error::Invalid(format!("{path} is not the file that was scanned, and {why}")));
         }
-        if let Some(own) = own
-            && self.is_done(&mut task, own)?
-        {
+        let mut task = Task::new(request, input, file, own.as_deref().or(replaced.as_deref()))?;
+        (task.film, task.replaces) = (own.as_ref().map(|film| film.id), replaced.map(|film| film.id));
+        if own.map(|film| self.is_done(&mut task, &film)).transpose()? == Some(true) {
             return self.conclude(given, Ok(Status::Known(task.film))).map(|()| None);
         }
         if task.record.boxes.is_some() && request.boxes.is_none() {
-            return Err(Error::Invalid(format!(
-                "{path} was scanned from a table of boxes: give --boxes again, or --rescan to detect faces"
-            )));
+            let advice = "give --boxes again, or --rescan to detect faces";
+            return Err(Error::Invalid(format!("{path} was scanned from a table of boxes: {advice}")));
         }
         Ok(Some(task))
     }
 
     /// Whether the film has the scan that the task asks for. If it has a part, the task goes on from there.
-    fn is_done(&mut self, task: &mut Task, film: StoredFilm) -> Result<bool> {
+    fn is_done(&mut self, task: &mut Task, film: &StoredFilm) -> Result<bool> {
         let is_fresh =
             |outcome: &Outcome| matches!(outcome.status, Status::Scanned { film: id, .. } if id == film.id);
         let anew = task.replaces.is_some() || self.request.rescan && !self.outcomes.iter().any(is_fresh);
         let space = self.equip(task)?;
-        let is_wanted = |scan: &&StoredScan| !(anew && scan.complete) && serves(scan, &task.record, &space);
-        let Some(scan) = film.scans.iter().rfind(is_wanted) else { return Ok(false) };
-        if !scan.complete {
-            (task.scan, task.resume) = (Some(scan.id), scan.resume);
+        let wanted =
+            film.scans.iter().rfind(|scan| !(anew && scan.complete) && scan.serves(&task.record, &space));
+        let Some(scan) = wanted.filter(|scan| scan.complete) else {
+            task.scan = wanted.map(|scan| (scan.id, scan.resume));
             return Ok(false);
-        }
-        // A copy does not take the place of a file that is still there.
-        let stays = task.file.path != film.file.path
-            && FilmFile::read(&film.file.path).and_then(|mut now| now.is(&film.file)).unwrap_or(false);
-        let file = if stays { &film.file } else { &task.file };
-        let right_moved = task.right.is_some() && task.right != film.right_path;
-        if (&file.path, file.stamp) != (&film.file.path, film.file.stamp)
-            || right_moved
-            || film.scans.len() > 1
-        {
-            self.write(|db, home| {
-                films::set_file(db, film.id, file, task.right.as_deref(), home)?;
-                films::finish(db, scan.id)
-            })?;
+        };
+        let moved = task.file.path != film.file.path || task.right.is_some() && task.right != film.right_path;
+        if moved || task.file.stamp != film.file.stamp || film.scans.len() > 1 {
+            self.write(|db, home| task.register(db, home).and_then(|_| films::finish(db, scan.id)))?;
         }
         Ok(true)
     }
@@ -195,15 +153,12 @@ impl Batch<'_> {
     /// The tasks whose files prove to be films, and the job of each.
     pub(super) fn probe(&mut self, tasks: Vec<Task>) -> Result<(Vec<Task>, Vec<Job>)> {
         let (request, mut jobs, mut ready) = (self.request, Vec::new(), Vec::new());
-        let needs_no_download = request.settings.models.is_some()
-            || std::env::var_os(MODELS_VARIABLE).is_some()
-            || has_cached_models();
         for few in tasks.chunks(PROBES_AT_ONCE) {
             // Not on rayon's global threads, which a process that forks later would wait for in vain.
             thread::scope(|scope| {
                 let probes = Vec::from_iter(few.iter().map(|task| scope.spawn(|| task.probe(request))));
                 // The engine loads meanwhile. A failure comes again, and is told, once a file has proved to be a film.
-                let _ = needs_no_download.then(|| self.scanner());
+                let _ = engine::is_at_hand(&request.settings).then(|| self.scanner());
                 jobs.extend(probes.into_iter().map(|probe| probe.join().expect("a probe does not panic")));
             });
         }

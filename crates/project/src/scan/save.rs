@@ -1,10 +1,8 @@
 //! Running the tasks, here or on a cluster, and saving each segment as it comes.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
-use castlist_vision::{Event, Segment};
-use rusqlite::Connection;
+use castlist_vision::{Event, Resume, Segment};
 
 use super::ahead;
 use super::batch::Batch;
@@ -14,28 +12,11 @@ use super::plan::Task;
 use crate::films::replace;
 use crate::store::films::{self, ScanRecord};
 use crate::store::{scans, to_json};
-use crate::{Error, FilmId, Result, engine, moment};
-
-impl Task {
-    /// The film's row, which is added if it has none.
-    fn register(&mut self, db: &Connection, home: &Path) -> Result<FilmId> {
-        // Another command may have added it since it was planned.
-        let added =
-            self.film.is_none().then(|| films::holding(db, &mut self.file, home)).transpose()?.flatten();
-        let known = self.film.or(added.filter(|film| film.reserve_of.is_none()).map(|film| film.id));
-        let id = known
-            .map_or_else(|| films::put_film(db, &self.file.fingerprint, &self.file.path, None, home), Ok)?;
-        if known.is_none() {
-            films::set_reserve(db, id, self.replaces, None)?;
-        }
-        films::set_file(db, id, &self.file, self.right.as_deref(), home)?;
-        Ok(*self.film.insert(id))
-    }
-}
+use crate::{Error, Result, engine, moment};
 
 impl Batch<'_> {
     fn announce(&mut self, task: &Task, job: &Job) -> Result<()> {
-        let resumed = task.scan.map(|_| format!("going on from {}", moment(task.resume.time)));
+        let resumed = task.scan.map(|(_, resume)| format!("going on from {}", moment(resume.time)));
         self.note(
             job.film.notes.iter().chain(&resumed).map(|note| format!("{}: {note}", task.given.display())),
         )
@@ -43,58 +24,42 @@ impl Batch<'_> {
 
     fn save(&mut self, task: &mut Task, job: &Job, segment: &Segment) -> Result<()> {
         let (scanner, asked) = (self.scanner()?, &self.request.settings);
-        task.scan = Some(self.write(|db, home| {
-            let scan = match task.scan {
-                Some(scan) => scan,
-                None => {
-                    engine::remember(db, asked, scanner.settings())?;
-                    let record =
-                        to_json(&ScanRecord { settings: job.settings.for_storing(), ..task.record.clone() })?;
-                    films::begin(db, task.register(db, home)?, &job.film, &record, &scanner.space())?
-                }
-            };
+        let scan = self.write(|db, home| {
+            if let Some((scan, _)) = task.scan {
+                return scans::append(db, scan, segment).map(|()| scan);
+            }
+            engine::remember(db, asked, scanner.settings())?;
+            let record =
+                to_json(&ScanRecord { settings: job.settings.for_storing(), ..task.record.clone() })?;
+            let scan = films::begin(db, task.register(db, home)?, &job.film, &record, &scanner.space())?;
             scans::append(db, scan, segment).map(|()| scan)
-        })?);
+        })?;
+        task.scan.get_or_insert((scan, Resume::default()));
         Ok(())
     }
 
     fn finish(&mut self, task: &mut Task, digest: String) -> Result<Status> {
         let path = task.given.display().to_string();
-        let scan =
-            task.scan.ok_or_else(|| Error::Invalid(format!("{path} has no frame that can be decoded")))?;
-        let (kind, asked) = (self.scanner()?.feature_kind(), self.request.replaces.is_some());
+        let empty = || Error::Invalid(format!("{path} has no frame that can be decoded"));
+        let (scan, kind) = (task.scan.ok_or_else(empty)?.0, self.scanner()?.feature_kind());
+        let asked = self.request.replaces.is_some();
         task.file.digest = Some(digest);
-        let (mut film, (tracks, seconds, missing), difference) = self.write(|db, home| {
+        let ((tracks, seconds, missing), film, replaced) = self.write(|db, home| {
             let film = task.register(db, home)?;
             films::finish(db, scan)?;
             let summary = films::summary(db, scan)?;
-            let difference =
-                task.replaces.map(|old| replace(db, old, film, kind, home)).transpose()?.flatten();
-            if difference.is_some() && films::stored(db, film, home)?.reserve_of.is_some() {
-                if asked { films::delete_film(db, film)? } else { films::set_reserve(db, film, None, None)? }
-            }
-            Ok((film, summary, difference))
+            Ok((
+                summary,
+                film,
+                task.replaces.map(|old| replace(db, old, film, kind, asked, home)).transpose()?,
+            ))
         })?;
-        if let Some(FilmId(old)) = task.replaces {
-            let note = match difference {
-                Some(why) if asked => {
-                    return Err(Error::Invalid(format!("{path} cannot replace film {old}: {why}")));
-                }
-                Some(why) => format!(
-                    "{path} has changed since it was scanned as film {old}: {why}. It is now film {}, and film {old} \
-                     stays in the project with its answers",
-                    film.0
-                ),
-                None => {
-                    film = FilmId(old);
-                    format!(
-                        "{path} matches film {old} and takes over its answers; `castlist undo` takes that back"
-                    )
-                }
-            };
-            self.note([note])?;
-        }
-        Ok(Status::Scanned { film, tracks, seconds, missing })
+        let (film, note) = match replaced {
+            Some((None, why)) => return Err(Error::Invalid(format!("{path} {why}"))),
+            Some((Some(film), note)) => (film, Some(format!("{path} {note}"))),
+            None => (film, None),
+        };
+        self.note(note).map(|()| Status::Scanned { film, tracks, seconds, missing })
     }
 
     pub(super) fn scan_here(&mut self, tasks: &mut [Task], jobs: &[Job]) -> Result<()> {
@@ -109,11 +74,8 @@ impl Batch<'_> {
                     Event::Progress(time) => *time,
                 });
                 // Asking first keeps a decoder that the same Ctrl-C ended from passing for a damaged film.
-                self.tell(Report::Progress {
-                    path: &task.given,
-                    done: done + reached - job.resume.time,
-                    total,
-                })?;
+                let done = done + reached - job.resume.time;
+                self.tell(Report::Progress { path: &task.given, done, total })?;
                 if let Event::Segment(segment) = event { self.save(task, job, &segment) } else { Ok(()) }
             });
             done += job.seconds();

@@ -126,6 +126,17 @@ pub(crate) struct ScanRecord {
     pub settings: Settings,
 }
 
+impl StoredScan {
+    /// Whether it is, or is the start of, the scan that is `wanted`. One with people will do for faces.
+    pub fn serves(&self, wanted: &ScanRecord, space: &str) -> bool {
+        let (own, search) = (&self.record, |of: &Settings| (of.stereo, of.samples_per_second, of.min_face));
+        self.space == space
+            && (&own.video, &own.right, &own.boxes) == (&wanted.video, &wanted.right, &wanted.boxes)
+            && search(&own.settings) == search(&wanted.settings)
+            && (own.people == wanted.people || self.complete && wanted.people.is_none())
+    }
+}
+
 pub(crate) fn stored(db: &Connection, id: FilmId, home: &Path) -> Result<StoredFilm> {
     let mut query = db.prepare_cached(
         "SELECT id, recipe, space, complete, frames, end_time FROM scans WHERE film = ? ORDER BY id",
@@ -208,6 +219,20 @@ pub(crate) fn put_film(
     let values = (fingerprint, blob::from_path(path), right.map(blob::from_path), blob::from_path(home));
     let insert = "INSERT INTO films (fingerprint, path, right_path, home) VALUES (?, ?, ?, ?) RETURNING id";
     Ok(FilmId(db.query_row(insert, values, |row| row.get(0))?))
+}
+
+/// Adds a row for the file, unless another command just has: a film, or a reserve of the one that it `replaces`.
+pub(crate) fn add(
+    db: &Connection,
+    file: &mut FilmFile,
+    replaces: Option<FilmId>,
+    home: &Path,
+) -> Result<FilmId> {
+    if let Some(film) = holding(db, file, home)?.filter(|film| film.reserve_of.is_none()) {
+        return Ok(film.id);
+    }
+    let id = put_film(db, &file.fingerprint, &file.path, None, home)?;
+    set_reserve(db, id, replaces, None).map(|()| id)
 }
 
 /// Notes where the film's files are now, and what has been learned of them.

@@ -114,7 +114,7 @@ pub fn run(
     options: Option<&Bound<'_, PyDict>>,
 ) -> Result<Table> {
     let request = ScanRequest { videos: videos.map(Several::into_vec), ..request(options)? };
-    let (scanned, notes) = scan_request(py, project, &request, cluster.map(Dask::new), progress)?;
+    let (scanned, notes) = scan(py, project, &request, cluster.map(Dask::new), progress)?;
     warn(py, notes)?;
     for outcome in scanned.outcomes.iter().filter(|_| !keep_going) {
         if let Status::Failed(error) = &outcome.status {
@@ -124,19 +124,8 @@ pub fn run(
     Table::of(py, &scanned.sheet()?)
 }
 
-pub fn scan(
-    py: Python<'_>,
-    project: &Path,
-    videos: &[PathBuf],
-    options: &castlist_project::ScanOptions,
-    cluster: Option<Dask>,
-    progress: Option<Py<PyAny>>,
-) -> Result<(Scanned, Vec<String>)> {
-    scan_request(py, project, &options.clone().request(videos), cluster, progress)
-}
-
 /// Scans without the interpreter lock, and also returns what the user should be told.
-fn scan_request(
+fn scan(
     py: Python<'_>,
     project: &Path,
     request: &ScanRequest,
