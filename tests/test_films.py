@@ -48,7 +48,9 @@ def test_a_word_means_one_film_or_is_refused(demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = ["one/a.mp4", "one/b.mp4", "one/2.mp4", "two/b.mkv"]
     project = Project("p.castlist")
-    project.scan([clip(demo, tmp_path / name, start / 5) for start, name in enumerate(names)])
+    project.scan(
+        [clip(demo, tmp_path / name, start / 5) for start, name in enumerate(names)], faces_only=True
+    )
     clip(demo, tmp_path / "other/a.mp4", 5)
     shutil.copy("one/b.mp4", "copy.mp4")
     project.answer("Ada", 0.2, video="a")
@@ -165,13 +167,28 @@ def test_a_film_scanned_for_faces_gains_its_people_and_keeps_its_answers(castlis
         db.execute("UPDATE films SET digest = NULL, stamp = NULL")
         db.execute("UPDATE scans SET recipe = json_object('video', json_extract(recipe, '$.video'))")
     answers, [(faces,)] = listed(castlist, "answers", project), films(castlist, project, "tracks")
-    done = castlist("scan", cwd=work)
+    before, done = screen_time(castlist, project), castlist("scan", cwd=work)
     assert "scanned already" in done.stdout and "Only faces" in done.stderr
 
     assert Project(project).scan(person_detector=detector)["status"] == ["scanned"]
     assert listed(castlist, "answers", project) == answers
     [(people,)] = films(castlist, project, "tracks")
     assert people > faces
+    castlist("label", "--time", 1, "--x", 0.055, "--y", 0.38, "--name", "Back", cwd=work)
+    seen = {row["name"]: row["seconds"] for row in listed(castlist, "cast", project, "--faces-only")}
+    assert screen_time(castlist, project)["Back"] > 1 and seen == pytest.approx(before | {"Back": 0}, abs=0.1)
+
+    with closing(sqlite3.connect(project)) as db:
+        theirs = db.execute(
+            "SELECT body, vector FROM tracks JOIN observations ON track = id WHERE face_spans = x'' AND first_frame = 0"
+        ).fetchall()
+        assert theirs and all(body in project.read_bytes() for body, _ in theirs)
+        castlist("forget", "--person", "Back", "--yes", cwd=work)
+        assert not any(body in project.read_bytes() for body, _ in theirs)
+        assert (
+            db.execute("SELECT * FROM observations WHERE track NOT IN (SELECT id FROM tracks)").fetchall()
+            == []
+        )
     for options in ([], ["--faces-only"]):
         done = castlist("scan", *options, cwd=work)
         assert "scanned already" in done.stdout and "Only faces" not in done.stderr

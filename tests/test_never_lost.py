@@ -243,7 +243,9 @@ def test_format_version_1_keeps_its_portraits_history_and_film_numbers(castlist,
         db.execute("UPDATE sqlite_sequence SET seq = 5 WHERE name = 'films'")
     history = query(project, "SELECT description, undone FROM edits ORDER BY id DESC")
     assert [tuple(row.values()) for row in listed(castlist, "history", project)] == history
-    assert [(row["number"], row["name"]) for row in listed(castlist, "portraits", project)] == [(7, "Person 1")]
+    assert [(row["number"], row["name"]) for row in listed(castlist, "portraits", project)] == [
+        (7, "Person 1")
+    ]
     assert query(project, "PRAGMA foreign_key_check") == []
     castlist("scan", remux(demo.flat, tmp_path / "new.mp4", "-t", "1"), "--project", project)
     assert [film["number"] for film in listed(castlist, "films", project)] == [1, 6]

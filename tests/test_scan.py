@@ -11,7 +11,17 @@ import pytest
 from PIL import Image
 
 from demo.film import CAST, photograph
-from projects import click, exported_faces, listed, one_click_each, pointing, remux, scored, screen_time, write_table
+from projects import (
+    click,
+    exported_faces,
+    listed,
+    one_click_each,
+    pointing,
+    remux,
+    scored,
+    screen_time,
+    write_table,
+)
 from scanning import encode, stored
 
 

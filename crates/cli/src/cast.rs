@@ -1,7 +1,8 @@
 //! `castlist cast`
 
 use anyhow::Result;
-use castlist_project::{Cell, Project, counted};
+use castlist_export::{Options, screen_times};
+use castlist_project::{Cell, Project, Sheet, counted};
 
 use crate::options::ProjectArg;
 use crate::output::{Format, FormatArg, remark, say};
@@ -16,6 +17,9 @@ pub struct Args {
     /// Show every unnamed person, as CSV and JSON always do
     #[arg(long)]
     all: bool,
+    /// List the named people by the time in which their faces are seen
+    #[arg(long, conflicts_with = "all")]
+    faces_only: bool,
     #[command(flatten)]
     output: FormatArg,
 }
@@ -24,10 +28,23 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let project = self.project.open()?;
         match self.output.format {
+            format if self.faces_only => Ok(format.print(&face_time(&project)?, "Nobody has a name yet.")?),
             Format::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
             format => Ok(format.print(&project.cast_sheet(usize::MAX)?, "")?),
         }
     }
+}
+
+fn face_time(project: &Project) -> Result<Sheet> {
+    let seconds = screen_times(project, &Options { faces_only: true, ..Options::default() })?;
+    let people = project.names()?.cast.iter().filter_map(|role| role.who.person());
+    let mut sheet = project.cast_sheet(0)?;
+    let mut rows: Vec<_> =
+        people.map(|id| seconds.get(&id).copied().unwrap_or(0.0)).zip(sheet.rows).collect();
+    rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+    rows.iter_mut().for_each(|(seconds, row)| row[2] = Cell::Seconds(*seconds));
+    sheet.rows = rows.into_iter().map(|(_, row)| row).collect();
+    Ok(sheet)
 }
 
 /// Prints the cast as a command does when it has changed it.
@@ -57,7 +74,7 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
     }
     if names.named_seconds > 0.0 {
         say(format!(
-            "{:.0}% of the faces' screen time is named.",
+            "{:.0}% of the screen time is named.",
             100.0 * names.named_seconds / names.face_seconds
         ))?;
     } else if !names.cast.is_empty() {

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use castlist_vision::{Engine, Error as VisionError, FeatureKind, Scanner, Settings, has_cached_models};
+use castlist_vision::{
+    Engine, Error as VisionError, FeatureKind, Scanner, Settings, has_cached_models, quoted,
+};
 use rusqlite::Connection;
 
 use crate::{Error, Project, Result, store};
@@ -83,8 +85,8 @@ pub(crate) fn advice(
     };
     Ok(Some(format!(
         "this project has the classic engine, which finds and tells apart far fewer faces: {how} \
-         `castlist scan --engine neural --project '{}'` scans its films again and keeps every answer",
-        project.display().to_string().replace('\'', r"'\''")
+         `castlist scan --engine neural --project {}` scans its films again and keeps every answer",
+        quoted(&project.to_string_lossy())
     )))
 }
 

@@ -56,6 +56,7 @@ pub fn scan<'a>(
     let mut batch = Batch { project, home, db, request, scanner: None, observer, outcomes: Vec::new() };
     batch.note(notes)?;
 
+    let order: HashMap<_, _> = inputs.iter().map(|input| input.path.clone()).zip(0..).collect();
     let mut portraits = None;
     // Of files with one fingerprint, each waits until those before it are scanned: it may be a copy.
     while !inputs.is_empty() {
@@ -83,6 +84,7 @@ pub fn scan<'a>(
             None => batch.scan_here(&mut tasks, &jobs)?,
         }
     }
+    batch.outcomes.sort_by_key(|outcome| order[&outcome.path]);
     if !batch.any_succeeded() {
         return Ok(Scanned { outcomes: batch.outcomes, advice: None });
     }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use castlist_vision::{Event, Resume, Segment};
+use castlist_vision::{Event, Resume, Segment, TurnCheck};
 
 use super::ahead;
 use super::batch::Batch;
@@ -67,7 +67,7 @@ impl Batch<'_> {
         ahead::in_turn(jobs, &scanner, |index, started| {
             let (task, job) = (&mut tasks[index], &jobs[index]);
             self.announce(task, job)?;
-            let mut reached = job.resume.time;
+            let (mut reached, mut turn) = (job.resume.time, TurnCheck::default());
             let digest = started.follow(|event| {
                 reached = reached.max(match &event {
                     Event::Segment(segment) => segment.end,
@@ -76,8 +76,14 @@ impl Batch<'_> {
                 // Asking first keeps a decoder that the same Ctrl-C ended from passing for a damaged film.
                 let done = done + reached - job.resume.time;
                 self.tell(Report::Progress { path: &task.given, done, total })?;
-                if let Event::Segment(segment) = event { self.save(task, job, &segment) } else { Ok(()) }
+                let Event::Segment(segment) = event else { return Ok(()) };
+                turn.add(&segment);
+                self.save(task, job, &segment)
             });
+            if digest.is_ok() && job.boxes.is_none() {
+                let advice = turn.advice(&job.film, |picture| scanner.upright_turns(picture));
+                self.note(advice.map(|advice| format!("{}: {advice}", task.given.display())))?;
+            }
             done += job.seconds();
             let status = digest.and_then(|digest| self.finish(task, digest));
             self.conclude(&task.given, status)
