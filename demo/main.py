@@ -53,7 +53,9 @@ def main() -> None:
     castlist("export", "--project", project, "--format", "people", "--output", people)
 
     result = score(demo.truth, faces)
-    named = [name == true.person for true, name in zip(demo.backs, names_given(demo.backs, people), strict=True)]
+    named = [
+        name == true.person for true, name in zip(demo.backs, names_given(demo.backs, people), strict=True)
+    ]
     print(
         "\nAgainst the film's truth, frame by frame:\n"
         f"  the cast's faces: {result.right:.1%} named right, {result.wrong:.1%} named wrong\n"

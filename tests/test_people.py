@@ -19,7 +19,18 @@ def film(tmp_path_factory):
     folder = tmp_path_factory.mktemp("turning")
     pictures, _ = render_shot(len(SHOTS), 0, 0)
     (folder / "raw").write_bytes(b"".join(both.crop((0, 0, WIDTH, HEIGHT)).tobytes() for both in pictures))
-    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{WIDTH}x{HEIGHT}", "-r", RATE, "-i", folder / "raw"]
+    source = [
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "rgb24",
+        "-s",
+        f"{WIDTH}x{HEIGHT}",
+        "-r",
+        RATE,
+        "-i",
+        folder / "raw",
+    ]
     ffmpeg(*source, *H264, "-pix_fmt", "yuv420p", folder / "turning.mp4")
     return folder / "turning.mp4"
 
@@ -44,7 +55,9 @@ def test_a_name_stays_with_whoever_turns_away_and_the_faces_stay_as_they_were(ca
         assert [float(own[-1][key]) for key in ("x", "width")] == pytest.approx(box[::2], abs=0.005)
 
     with_people, alone = (
-        sorted([row[key] for key in ("time", "name", "x", "y", "width")] for row in rows(castlist, one, "faces"))
+        sorted(
+            [row[key] for key in ("time", "name", "x", "y", "width")] for row in rows(castlist, one, "faces")
+        )
         for one in (people, faces)
     )
     assert with_people == alone
@@ -61,5 +74,9 @@ def test_without_the_person_detector_a_scan_finds_faces_and_says_so(castlist, fi
 
 def test_a_file_that_is_no_person_detector_is_refused(castlist, models, film, tmp_path):
     yunet = models / "face_detection_yunet_2023mar.onnx"
-    for path, cause in [(film, "not an ONNX file"), (yunet, "not a YOLOX export"), ("none.onnx", "none.onnx")]:
+    for path, cause in [
+        (film, "not an ONNX file"),
+        (yunet, "not a YOLOX export"),
+        ("none.onnx", "none.onnx"),
+    ]:
         assert cause in castlist.fails("scan", film, "--person-detector", path, cwd=tmp_path)

@@ -111,11 +111,14 @@ pub mod people {
     pub const CHANGE: f32 = 25.0;
     /// Boxes from this score up can continue a person, or belong to a face.
     pub const LEAST_SCORE: f32 = 0.2;
-    /// A person without a face needs scores that exceed the least by this much in all, and one this high.
+    /// The score at which a box without a face starts a person.
+    pub const START_SCORE: f32 = 0.45;
+    /// A person without a face needs scores that exceed the least by this much in all.
     pub const FACELESS_EVIDENCE: f32 = 0.45;
-    pub const FACELESS_SCORE: f32 = 0.45;
     /// Two boxes that overlap more are of one person.
     pub const DUPLICATE_OVERLAP: f32 = 0.55;
+    /// A box lies inside another if this share of it does.
+    pub const INSIDE: f32 = 0.85;
 
     /// Where a face lies in its body's box, as the median and spread over 543 faces of two series: below the top
     /// in face sides, beside the middle in box widths, and the logarithm of its side over the expected one.
@@ -127,6 +130,8 @@ pub mod people {
     /// A head stays in the picture when its edge cuts the box: this many widths nearer the edge, and larger.
     pub const CUT_BOX_SHIFT: f32 = 0.2;
     pub const CUT_BOX_GROWTH: f32 = 1.25;
+    /// The nats that a unit of contrast with its surroundings is worth, in placing a head that shows no face.
+    pub const HEAD_CONTRAST_WEIGHT: f32 = 2.0;
     /// The highest cost, in nats, at which a face belongs to a body, and the lead that it needs over another face.
     pub const MOST_FACE_COST: f32 = 7.0;
     pub const FACE_COST_MARGIN: f32 = 1.5;
@@ -136,18 +141,25 @@ pub mod people {
     /// Without a face to go by, a body continues a person if both its box and its colours agree this well.
     pub const LEAST_OVERLAP: f32 = 0.2;
     pub const LEAST_COLOUR_SIMILARITY: f32 = 0.8;
-    /// A link that would carry a name must lead its rivals by this much overlap and similarity together.
+    /// Someone who was missed in the last search, perhaps behind somebody else, must be back this exactly. Whoever
+    /// was not missed has this much more claim to a body.
+    pub const RETURN_OVERLAP: f32 = 0.55;
+    pub const RECENT_BONUS: f32 = 0.3;
+    /// A link must lead its rivals by this much overlap and similarity together.
     pub const LINK_MARGIN: f32 = 0.1;
 }
 
 /// Telling pictures of people from people.
 pub mod depicted {
     /// The least score of a screen, and the share of a person that must lie in it.
-    pub const SCREEN_SCORE: f32 = 0.4;
+    pub const SCREEN_SCORE: f32 = 0.5;
     pub const INSIDE_SCREEN: f32 = 0.9;
-    /// Nobody keeps so still for this long that head and surroundings always correlate this well.
-    pub const STILL_SECONDS: f64 = 2.0;
-    pub const STILL_CORRELATION: f32 = 0.995;
+    /// The fewest frames that either test goes by. One can mislead: a framed picture behind someone is a "screen".
+    pub const LEAST_FRAMES: usize = 3;
+    /// Nobody keeps so still for this long that head and surroundings always correlate this well. The stillest
+    /// actor of two series reached 0.998.
+    pub const STILL_SECONDS: f64 = 3.0;
+    pub const STILL_CORRELATION: f32 = 0.999;
     /// A head that correlates less has moved, so the film is not merely a still picture.
     pub const MOVING_CORRELATION: f32 = 0.95;
 }

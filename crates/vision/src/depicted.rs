@@ -38,18 +38,19 @@ fn stillness(track: &Track, keyframes: &Keyframes) -> Option<(f32, [u32; 2])> {
         .map(|(&(frame, _), view)| (frame, view));
     let (first, view) = own.next()?;
     let (side, template) = (patch(first).width, Grid::of(view, patch(first), cells, cells));
-    let (mut least, mut last) = (1.0f32, None);
+    let (mut least, mut frames) = (1.0f32, vec![first]);
     for (frame, view) in own.filter(|(_, view)| side / room * view.detail() >= LEAST_FACE_PIXELS) {
         let (place, _) = find(&template, view, Rect::around(patch(frame).centre(), side, side), 3);
-        (least, last) = (least.min(find(&template, view, place, 0).1), Some(frame));
+        least = least.min(find(&template, view, place, 0).1);
+        frames.push(frame);
         if least < MOVING_CORRELATION {
             return Some((least, [first, frame]));
         }
     }
-    Some((least, [first, last?]))
+    (frames.len() >= LEAST_FRAMES).then(|| (least, [first, frames[frames.len() - 1]]))
 }
 
-/// Whether a screen holds the whole person in at least half of the searched frames. Someone who stands in front
+/// Whether a screen holds the whole person in most of the searched frames. Someone who stands in front
 /// of a screen reaches below it.
 fn is_on_screen(track: &Track, searched: &[SearchedFrame]) -> bool {
     let own = Vec::from_iter(searched.iter().filter(|one| (track.first..=track.last).contains(&one.frame)));
@@ -62,5 +63,5 @@ fn is_on_screen(track: &Track, searched: &[SearchedFrame]) -> bool {
         let ends_in_picture = |screen: &Rect| screen.bottom() < one.area.y + 0.97 * one.area.height;
         one.screens.iter().filter(holds).any(ends_in_picture)
     });
-    2 * inside.count() >= own.len().max(1)
+    inside.count() >= LEAST_FRAMES.max(own.len() / 2 + 1)
 }

@@ -15,7 +15,7 @@ pub const KEYFRAME_SIDE: f32 = 400.0;
 pub type Keyframes = BTreeMap<(u32, Eye), View>;
 
 /// A sample, with what is worked out once for all who look at it.
-pub struct Frame {
+pub struct SampledFrame {
     pub sample: Sample,
     /// Its place among the shot's samples.
     pub index: usize,
@@ -23,7 +23,7 @@ pub struct Frame {
     keyframes: [OnceCell<View>; 2],
 }
 
-impl Frame {
+impl SampledFrame {
     pub fn new(sample: Sample, index: usize, disparity: Disparity) -> Self {
         Self { sample, index, disparity, keyframes: Default::default() }
     }

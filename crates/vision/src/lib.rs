@@ -28,6 +28,7 @@ mod vector;
 pub use error::{Error, Result};
 pub use faces::{MAX_FACES_PER_FRAME, PIXEL_COLUMNS, PIXEL_ROWS};
 pub use film::*;
+pub use matching::Grid;
 pub use media::*;
 pub use nets::{has_cached_models, use_onnx_runtime};
 pub use people::{Object, ObjectKind, People, PersonDetector};

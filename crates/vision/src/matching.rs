@@ -62,9 +62,12 @@ impl Grid {
             }
         }
         let (across, down) = (window.columns, window.rows() * stride);
-        let corners = (0..=self.rows() - window.rows()).flat_map(|row| row * stride..(row + 1) * stride - across);
+        let corners =
+            (0..=self.rows() - window.rows()).flat_map(|row| row * stride..(row + 1) * stride - across);
         corners
-            .map(|at| integral[at + down + across] - integral[at + down] - integral[at + across] + integral[at])
+            .map(|at| {
+                integral[at + down + across] - integral[at + down] - integral[at + across] + integral[at]
+            })
             .collect()
     }
 }
@@ -102,7 +105,9 @@ mod tests {
         assert_eq!((found.columns, found.rows(), found.peak().0), (10, 7, (6, 2)));
         for (at, value) in found.values.iter().enumerate() {
             let window = grid.part((at % 10, at / 10), 4, 3);
-            assert!((value - dot(&standardised(&window.values), &standardised(&template.values))).abs() < 1e-4);
+            assert!(
+                (value - dot(&standardised(&window.values), &standardised(&template.values))).abs() < 1e-4
+            );
         }
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 
+use crate::Rect;
 use crate::media::Matrix;
-use crate::resize::{Filter, resize};
-use crate::{Eye, Film, Rect};
+use crate::resize::{ResizeFilter, resize};
 
 const BLACK: [u8; 3] = [16, 128, 128];
 /// A letterbox is no brighter than this luma.
@@ -102,15 +102,6 @@ impl View {
         Self::new(Arc::new(picture), Rect { x: 0.0, y: 0.0, width, height }, width, height)
     }
 
-    /// One view for each eye of a film's frame, which holds both as planar YUV 4:2:0 of even size.
-    pub fn of_frame(film: &Film, width: usize, height: usize, planes: Vec<u8>) -> Vec<Self> {
-        let picture = Arc::new(Picture::new(width, height, planes, None).with_matrix(film.coding.matrix));
-        let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(film.layout.is_stereo()));
-        eyes.map(|eye| film.share_of(eye).scaled(width as f32, height as f32))
-            .map(|stored| Self::new(Arc::clone(&picture), stored, film.width as f32, film.height as f32))
-            .collect()
-    }
-
     pub fn area(&self) -> Rect {
         self.known
     }
@@ -124,7 +115,8 @@ impl View {
             let is_black = |depth: f32| {
                 (0..STEPS).step_by(2).all(|along| self.pixel(place(depth, share(along)))[0] <= BAR_LUMA)
             };
-            let steps = (0..STEPS / 3).take_while(|&step| is_black(share(step)) && is_black(1.0 - share(step)));
+            let steps =
+                (0..STEPS / 3).take_while(|&step| is_black(share(step)) && is_black(1.0 - share(step)));
             steps.last().map_or(0.0, |step| share(step + 1))
         };
         let across = bar(&|depth, along| (x + depth * width, y + along * height));
@@ -189,9 +181,7 @@ impl View {
     pub fn bgr(&self, area: Rect, width: usize, height: usize) -> Vec<f32> {
         let [luma, cb, cr] = [0, 1, 2].map(|index| self.resample(index, area, width, height));
         let mut planes = vec![0.0; 3 * luma.len()];
-        for (plane, [blue, red]) in
-            planes.chunks_mut(luma.len()).zip(self.picture.matrix.bgr_weights())
-        {
+        for (plane, [blue, red]) in planes.chunks_mut(luma.len()).zip(self.picture.matrix.bgr_weights()) {
             let (luma, cb, cr) = (&luma[..plane.len()], &cb[..plane.len()], &cr[..plane.len()]);
             pulp::Arch::new().dispatch(
                 #[inline(always)]
@@ -209,8 +199,7 @@ impl View {
     pub fn jpeg(&self, area: Rect, width: usize, height: usize, quality: u8) -> Vec<u8> {
         let [luma, cb, cr] = [0, 1, 2].map(|index| self.resample(index, area, width, height));
         let to_jpeg = self.picture.matrix.to_jpeg();
-        let pixels: Vec<[u8; 3]> =
-            (0..luma.len()).map(|at| to_jpeg([luma[at], cb[at], cr[at]])).collect();
+        let pixels: Vec<[u8; 3]> = (0..luma.len()).map(|at| to_jpeg([luma[at], cb[at], cr[at]])).collect();
         let mut jpeg = Vec::new();
         jpeg_encoder::Encoder::new(&mut jpeg, quality)
             .encode(pixels.as_flattened(), width as u16, height as u16, jpeg_encoder::ColorType::Ycbcr)
@@ -239,10 +228,10 @@ impl View {
             return vec![BLACK[index]; width * height];
         }
         let filter = match index {
-            0 if source.width < columns => Filter::Sharp,
+            0 if source.width < columns => ResizeFilter::Sharp,
             // Colour has little detail to alias.
-            1.. if source.width > 0.4 * columns => Filter::Nearest,
-            _ => Filter::Smooth,
+            1.. if source.width > 0.4 * columns => ResizeFilter::Nearest,
+            _ => ResizeFilter::Smooth,
         };
         let [left, top, columns, rows] = [left, top, columns, rows].map(|pixels| pixels as usize);
         let known = resize(plane, self.picture.width / step, source, columns, rows, filter);

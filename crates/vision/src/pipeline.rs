@@ -25,15 +25,15 @@ pub enum Event {
     Segment(Segment),
 }
 
-type Outcome = Result<(Shot, ShotTracks)>;
+type ShotOutcome = Result<(Shot, ShotTracks)>;
 
 /// One shot: its steps as they are decoded, and where its outcome goes.
-struct Job {
+struct ShotJob {
     steps: Receiver<Step>,
-    outcome: Sender<Outcome>,
+    outcome: Sender<ShotOutcome>,
 }
 
-struct Shared<'a> {
+struct Workers<'a> {
     models: &'a Models,
     film: &'a Film,
     given: Option<&'a [GivenBox]>,
@@ -55,14 +55,14 @@ pub fn run(
     let mut decoder = Decoder::start(film, resume.time, sampling, settings.stall_seconds)?;
     let ffmpeg = decoder.watch();
     let reached = AtomicU64::new((resume.time * 1000.0) as u64);
-    let shared = &Shared { models, film, given, reached, stopping: AtomicBool::new(false) };
+    let shared = &Workers { models, film, given, reached, stopping: AtomicBool::new(false) };
     // Each queued step holds a place, which the worker that takes it gives back.
     let (take_place, places) = bounded((QUEUE_BYTES / decoder.sample_bytes()).clamp(4, 512));
     let (jobs, waiting_jobs) = unbounded();
     let (in_order, outcomes) = unbounded();
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
-            let (waiting_jobs, places): (Receiver<Job>, Receiver<()>) =
+            let (waiting_jobs, places): (Receiver<ShotJob>, Receiver<()>) =
                 (waiting_jobs.clone(), places.clone());
             scope.spawn(move || {
                 for job in waiting_jobs.iter().take_while(|_| !shared.stopping.load(Relaxed)) {
@@ -76,7 +76,7 @@ pub fn run(
             read_shots(&mut decoder, film, resume, |step| {
                 let sender = current.take().unwrap_or_else(|| {
                     let ((sender, steps), (outcome, result)) = (unbounded(), bounded(1));
-                    let _ = (jobs.send(Job { steps, outcome }), in_order.send(result));
+                    let _ = (jobs.send(ShotJob { steps, outcome }), in_order.send(result));
                     sender
                 });
                 let ends = matches!(step, Step::End(_));
@@ -108,8 +108,8 @@ fn tell(on: &mut dyn FnMut(Event) -> ControlFlow<()>, event: Event) -> Result<()
     if on(event).is_break() { Err(Error::Stopped) } else { Ok(()) }
 }
 
-impl Shared<'_> {
-    fn follow(&self, steps: impl Iterator<Item = Step>) -> Outcome {
+impl Workers<'_> {
+    fn follow(&self, steps: impl Iterator<Item = Step>) -> ShotOutcome {
         let picture = Rect { x: 0.0, y: 0.0, width: self.film.width as f32, height: self.film.height as f32 };
         let mut tracker = ShotTracker::new(self.models, self.given, picture);
         let mut steps = steps.take_while(|_| !self.stopping.load(Relaxed)).peekable();
@@ -127,7 +127,7 @@ impl Shared<'_> {
     /// Hands on every segment but the last, which it returns.
     fn gather(
         &self,
-        outcomes: &Receiver<Receiver<Outcome>>,
+        outcomes: &Receiver<Receiver<ShotOutcome>>,
         on: &mut dyn FnMut(Event) -> ControlFlow<()>,
     ) -> Result<Option<Segment>> {
         let mut open: Option<Segment> = None;

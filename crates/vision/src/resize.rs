@@ -13,7 +13,7 @@ thread_local! {
 }
 
 #[derive(Clone, Copy)]
-pub enum Filter {
+pub enum ResizeFilter {
     Nearest,
     Smooth,
     Sharp,
@@ -26,12 +26,12 @@ pub fn resize(
     area: Rect,
     columns: usize,
     rows: usize,
-    filter: Filter,
+    filter: ResizeFilter,
 ) -> Vec<u8> {
     let (how, reach) = match filter {
-        Filter::Nearest => return pass::<U8>(plane, stride, area, columns, rows, ResizeAlg::Nearest),
-        Filter::Smooth => (ResizeAlg::Convolution(FilterType::Bilinear), 1.0),
-        Filter::Sharp => (ResizeAlg::Convolution(FilterType::CatmullRom), 2.0),
+        ResizeFilter::Nearest => return pass::<U8>(plane, stride, area, columns, rows, ResizeAlg::Nearest),
+        ResizeFilter::Smooth => (ResizeAlg::Convolution(FilterType::Bilinear), 1.0),
+        ResizeFilter::Sharp => (ResizeAlg::Convolution(FilterType::CatmullRom), 2.0),
     };
     let margin = reach * (area.width / columns as f32).max(1.0);
     let start = (area.x - margin).floor().max(0.0);
@@ -91,7 +91,7 @@ mod tests {
         ) {
             let plane = Vec::from_iter((0..60 * 50).map(|at: usize| (at * at % 251) as u8));
             let area = Rect { x, y, width: side, height: side };
-            for (filter, kind) in [(Filter::Smooth, FilterType::Bilinear), (Filter::Sharp, FilterType::CatmullRom)] {
+            for (filter, kind) in [(ResizeFilter::Smooth, FilterType::Bilinear), (ResizeFilter::Sharp, FilterType::CatmullRom)] {
                 let direct = pass::<U8>(&plane, 60, area, columns, rows, ResizeAlg::Convolution(kind));
                 let ours = resize(&plane, 60, area, columns, rows, filter);
                 prop_assert_eq!(ours.len(), direct.len());

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use image::{RgbImage, imageops};
 
-use crate::faces::{Cascade, Describer, Detection, FaceCrop, FaceDetector, FaceModels, FaceSearch, Pixels, YuNet};
+use crate::faces::{
+    Cascade, Describer, Detection, FaceCrop, FaceDetector, FaceModels, FaceSearch, Pixels, YuNet,
+};
 use crate::media::read_photo;
 use crate::nets::{self, Embedder};
 use crate::people::{People, PersonDetector, Yolox, faceless_heads};
@@ -22,6 +24,13 @@ const NO_FACE_QUALITY: f32 = 0.02;
 const SURELY_UPRIGHT: f32 = 0.92;
 /// A turn must beat the photograph as it lies by this much score.
 const TURN_MARGIN: f32 = 0.02;
+
+impl View {
+    /// One view for each eye of a film's frame, which holds both as planar YUV 4:2:0 of even size.
+    pub fn of_frame(film: &Film, width: usize, height: usize, planes: Vec<u8>) -> Vec<Self> {
+        film.views(Picture::new(width, height, planes, None), (width, height))
+    }
+}
 
 pub struct Scanner {
     settings: Settings,
@@ -41,8 +50,11 @@ impl Scanner {
             FeatureKind::Pixels => Box::new(Pixels { aligned: neural }),
         };
         let faces = FaceModels { search: FaceSearch::new(detector, settings.min_face), describer };
-        let scanner =
-            Self { settings: settings.clone(), models: Models { faces, people: None }, people: People::NotSought };
+        let scanner = Self {
+            settings: settings.clone(),
+            models: Models { faces, people: None },
+            people: People::NotSought,
+        };
         let (name, identity, file) = match &settings.person_detector {
             _ if settings.faces_only => return Ok(scanner),
             Some(path) => {
@@ -53,7 +65,8 @@ impl Scanner {
             None => match nets::person_detector_file(settings)? {
                 Ok(file) => ("YOLOX".into(), "yolox-nano".into(), file),
                 Err(why) => {
-                    let people = People::Unavailable(format!("Only faces are looked for, not whole people: {why}"));
+                    let people =
+                        People::Unavailable(format!("Only faces are looked for, not whole people: {why}"));
                     return Ok(Self { people, ..scanner });
                 }
             },
@@ -160,7 +173,8 @@ impl Scanner {
     }
 
     fn describe(&self, view: &View, face: Detection) -> Result<Face> {
-        let crop = FaceCrop { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_eye: None };
+        let crop =
+            FaceCrop { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_eye: None };
         let face = self.models.faces.describe(&crop)?;
         Ok(Face { rect: face.rect.scaled(1.0 / view.area().width, 1.0 / view.area().height), ..face })
     }

@@ -34,7 +34,8 @@ impl Disparity {
             for start in (0..=columns - BLOCK).step_by(BLOCK) {
                 let (from, to) = (start.saturating_sub(across), (start + BLOCK + across).min(columns));
                 let strip = right.part((from, top - down), to - from, BLOCK + 2 * down);
-                let Some((column, row)) = only_peak(&strip.correlations(&left.part((start, top), BLOCK, BLOCK)))
+                let Some((column, row)) =
+                    only_peak(&strip.correlations(&left.part((start, top), BLOCK, BLOCK)))
                 else {
                     continue;
                 };

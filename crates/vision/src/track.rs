@@ -39,7 +39,12 @@ impl Rect {
     /// The smallest box that holds both.
     pub fn union(self, other: Self) -> Self {
         let (x, y) = (self.x.min(other.x), self.y.min(other.y));
-        Self { x, y, width: self.right().max(other.right()) - x, height: self.bottom().max(other.bottom()) - y }
+        Self {
+            x,
+            y,
+            width: self.right().max(other.right()) - x,
+            height: self.bottom().max(other.bottom()) - y,
+        }
     }
 
     /// Whether two boxes in one picture overlap too much to be two heads.
@@ -178,7 +183,8 @@ impl Track {
     pub(crate) fn hold_faces(&mut self) {
         let mut held = vec![];
         for &[first, last] in &self.face_spans {
-            let mut inside = self.sightings.iter().filter(|sighting| (first..=last).contains(&sighting.frame));
+            let mut inside =
+                self.sightings.iter().filter(|sighting| (first..=last).contains(&sighting.frame));
             held.extend(inside.clone().next().map(|&sighting| Sighting { frame: first, ..sighting }));
             held.extend(inside.next_back().map(|&sighting| Sighting { frame: last, ..sighting }));
         }

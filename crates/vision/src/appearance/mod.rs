@@ -15,6 +15,8 @@ use crate::{Cue, Eye, Observation, Track, rect_at};
 
 /// Below this height of head, in a keyframe's pixels, colours run into each other.
 const CLEAR_HEAD_PIXELS: f32 = 20.0;
+/// A track is observed in at most this many frames, spread over its length.
+const MOST_FRAMES: u32 = 8;
 
 /// The weighted mean of one cue's vectors over a track.
 #[derive(Default)]
@@ -44,17 +46,23 @@ impl Mean {
 /// Gives each track its observations. The tracks' boxes are in displayed pixels.
 pub fn observe(tracks: &mut [Track], keyframes: &Keyframes) {
     let mut means: Vec<BTreeMap<Cue, Mean>> = tracks.iter().map(|_| BTreeMap::new()).collect();
+    let mut due = vec![0; tracks.len()];
     for (&(frame, eye), view) in keyframes {
         let (present, mut poses): (Vec<usize>, Vec<Pose>) =
             tracks.iter().enumerate().filter_map(|(at, track)| Some((at, pose(track, frame, eye)?))).unzip();
         let (signature, contrast) = setup::signature(view);
         for (turn, track) in present.into_iter().enumerate() {
+            if frame < due[track] {
+                continue;
+            }
+            due[track] = frame + (tracks[track].last - tracks[track].first) / MOST_FRAMES;
             // Each comes first in turn, with the others after it.
             poses.swap(0, turn);
             let (pose, others) = (&poses[0], &poses[1..]);
             let size = ramp(pose.head.side() * view.detail(), 0.0, CLEAR_HEAD_PIXELS);
             let [hair, head] = regions::hair_and_head(view, pose, others);
-            let seen = [(Cue::Clothes, regions::clothes(view, pose, others)), (Cue::Hair, hair), (Cue::Head, head)];
+            let seen =
+                [(Cue::Clothes, regions::clothes(view, pose, others)), (Cue::Hair, hair), (Cue::Head, head)];
             for (cue, (values, visible)) in seen.into_iter().filter_map(|(cue, seen)| Some((cue, seen?))) {
                 means[track].entry(cue).or_default().add(frame, &values, visible.sqrt() * size);
             }

@@ -48,7 +48,8 @@ impl Pose {
     /// The larger head is the nearer. Of two that are about equal, each may hide the other.
     fn may_hide(&self, other: &Self) -> bool {
         self.head.side() > 0.9 * other.head.side()
-            && (self.head.centre().0 - other.head.centre().0).abs() < 2.0 * (self.head.side() + other.head.side())
+            && (self.head.centre().0 - other.head.centre().0).abs()
+                < 2.0 * (self.head.side() + other.head.side())
     }
 }
 
@@ -94,10 +95,13 @@ impl Patch {
         power: i32,
     ) -> Option<(Vec<f32>, f32)> {
         let inside = Vec::from_iter(
-            self.pixels.iter().map(|pixel| (pixel.colour, pixel.own * region(pixel.at))).filter(|one| one.1 > 0.0),
+            self.pixels
+                .iter()
+                .map(|pixel| (pixel.colour, pixel.own * region(pixel.at)))
+                .filter(|one| one.1 > 0.0),
         );
-        let visible =
-            inside.iter().map(|one| one.1).sum::<f32>() / self.places.iter().map(|&at| region(at)).sum::<f32>();
+        let visible = inside.iter().map(|one| one.1).sum::<f32>()
+            / self.places.iter().map(|&at| region(at)).sum::<f32>();
         let outside = self.pixels.iter().filter(|pixel| pixel.own < 1.0 || surrounds(pixel.at));
         let background = Histogram::of(outside.map(|pixel| (pixel.colour, 1.0)));
         let chance = Histogram::of(inside.iter().copied()).against(&background);
@@ -128,10 +132,15 @@ pub fn clothes(view: &View, pose: &Pose, others: &[Pose]) -> Option<(Vec<f32>, f
 pub fn hair_and_head(view: &View, pose: &Pose, others: &[Pose]) -> [Option<(Vec<f32>, f32)>; 2] {
     let patch = Patch::new(view, pose, others, Rect { x: -1.1, y: -1.1, width: 2.2, height: 1.7 }, 20);
     let surrounds = |(u, v): (f32, f32)| v < 0.4 && u * u + (v + 0.15).powi(2) > 0.9;
-    let (centre, radii) = if pose.shows_face { ((0.0, -0.55), (0.55, 0.22)) } else { ((0.0, -0.3), (0.5, 0.4)) };
+    let (centre, radii) =
+        if pose.shows_face { ((0.0, -0.55), (0.55, 0.22)) } else { ((0.0, -0.3), (0.5, 0.4)) };
     let hair = patch.colours(|at| blob(at, centre, radii), surrounds, 1);
-    let face = patch.colours(|at| blob(at, (0.0, 0.05), (0.36, 0.5)), surrounds, 0).filter(|_| pose.shows_face);
-    let head = hair.as_ref().zip(face).map(|(hair, face)| (unit([&hair.0[..], &face.0].concat()), hair.1.min(face.1)));
+    let face =
+        patch.colours(|at| blob(at, (0.0, 0.05), (0.36, 0.5)), surrounds, 0).filter(|_| pose.shows_face);
+    let head = hair
+        .as_ref()
+        .zip(face)
+        .map(|(hair, face)| (unit([&hair.0[..], &face.0].concat()), hair.1.min(face.1)));
     [hair, head]
 }
 

@@ -3,6 +3,7 @@
 use super::detect::Detection;
 use super::features::Describer;
 use super::search::FaceSearch;
+use crate::constants::describe::*;
 use crate::constants::stereo::LEAST_SIMILARITY;
 use crate::picture::View;
 use crate::stereo::Disparity;
@@ -91,6 +92,15 @@ impl FaceModels {
             views: vec![(crop.eye, features)],
             thumbnail: thumbnail(view, face.rect.squared(1.45)),
         })
+    }
+
+    /// Whether two faces show that they are of two people. `doubtful` says that their places suggest so too.
+    pub fn are_two_people(&self, a: &Face, b: &Face, doubtful: bool) -> bool {
+        let quality = a.quality.min(b.quality);
+        // A weak face is less like its owner's other faces.
+        let strictness = if doubtful { ramp(quality, COMPARABLE_QUALITY, POOR_QUALITY) } else { 0.0 };
+        let least = DIFFERENT_IF_SMOOTH + strictness * (DIFFERENT_IF_DOUBTFUL - DIFFERENT_IF_SMOOTH);
+        quality >= COMPARABLE_QUALITY && self.describer.similarity(&a.views[0].1, &b.views[0].1) < least
     }
 
     /// Adds the other eye's view, if that eye sees the same face.

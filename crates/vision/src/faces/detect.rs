@@ -120,10 +120,15 @@ fn read_yunet(outputs: &[Vec<f32>], width: usize) -> Vec<Detection> {
     found
 }
 
-fn run_cascade(cascade: &mut dyn rustface::Detector, grey: &[u8], width: usize, height: usize) -> Vec<Detection> {
+fn run_cascade(
+    cascade: &mut dyn rustface::Detector,
+    grey: &[u8],
+    width: usize,
+    height: usize,
+) -> Vec<Detection> {
     cascade.set_score_thresh(0.5);
     cascade.set_pyramid_scale_factor(0.8);
-    cascade.set_slide_window_step(4.0 as u32, 4.0 as u32);
+    cascade.set_slide_window_step(4, 4);
     let faces = cascade.detect(&rustface::ImageData::new(grey, width as u32, height as u32));
     let convert = |face: &rustface::FaceInfo| {
         let at = face.bbox();

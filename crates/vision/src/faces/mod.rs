@@ -11,11 +11,11 @@ mod tracklet;
 mod tracks;
 
 pub use describe::{FaceCrop, FaceModels, LEAST_QUALITY, thumbnail};
+#[cfg(test)]
+pub use detect::Ability;
 pub use detect::{Cascade, Detection, FaceDetector, YuNet};
 pub use features::{Describer, PIXEL_COLUMNS, PIXEL_ROWS, Pixels};
 pub use search::FaceSearch;
 pub use template::extend_by_template;
 pub use tracker::{FaceTracker, MAX_FACES_PER_FRAME};
 pub use tracks::join;
-
-pub use crate::vector::{dot, standardised as pattern};

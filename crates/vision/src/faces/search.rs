@@ -56,9 +56,9 @@ impl FaceSearch {
     pub fn whole(&self, view: &View, scale: &mut f32) -> Result<Vec<Detection>> {
         loop {
             let mut found = self.at_scale(view, view.area(), *scale)?;
-            let tiny = found
-                .iter()
-                .filter(|face| face.score >= PROBABLE_SCORE && face.rect.side() * *scale < 1.4 * self.ability.smallest_face);
+            let tiny = found.iter().filter(|face| {
+                face.score >= PROBABLE_SCORE && face.rect.side() * *scale < 1.4 * self.ability.smallest_face
+            });
             if self.min_face.is_none() && tiny.count() >= CROWD_FACES && *scale * 2.0 <= view.detail() * 1.1 {
                 *scale *= 2.0;
                 continue;
@@ -104,11 +104,20 @@ impl FaceSearch {
     }
 
     /// The face that `rect` is in the eye `from`, in a view of the other eye.
-    pub fn in_other_eye(&self, view: &View, rect: Rect, from: Eye, disparity: &Disparity) -> Result<Option<Detection>> {
+    pub fn in_other_eye(
+        &self,
+        view: &View,
+        rect: Rect,
+        from: Eye,
+        disparity: &Disparity,
+    ) -> Result<Option<Detection>> {
         let agreement = |face: &Detection| disparity.agreement(rect, from, face.rect);
         for place in disparity.places(rect, from) {
             let found = self.near(view, place, disparity.reach(rect))?.into_iter();
-            if let Some(face) = found.filter(|face| agreement(face) > 0.0).max_by(|a, b| agreement(a).total_cmp(&agreement(b))) {
+            if let Some(face) = found
+                .filter(|face| agreement(face) > 0.0)
+                .max_by(|a, b| agreement(a).total_cmp(&agreement(b)))
+            {
                 return Ok(Some(face));
             }
         }
@@ -124,9 +133,9 @@ impl FaceSearch {
     /// The face in a box that somebody else drew, perhaps round a whole person.
     pub fn inside(&self, view: &View, rect: Rect) -> Result<Option<Detection>> {
         let found = self.in_area(view, rect.squared(1.4), CLOSE_WINDOW, CLOSE_WINDOW)?;
-        Ok(found
-            .into_iter()
-            .find(|face| face.score >= PROBABLE_SCORE && face.rect.intersection(rect).area() > 0.5 * face.rect.area()))
+        Ok(found.into_iter().find(|face| {
+            face.score >= PROBABLE_SCORE && face.rect.intersection(rect).area() > 0.5 * face.rect.area()
+        }))
     }
 
     fn at_scale(&self, view: &View, area: Rect, scale: f32) -> Result<Vec<Detection>> {

@@ -27,7 +27,8 @@ pub fn extend_by_template(mut tracks: Vec<Track>, frames: &Keyframes, coverage: 
             let track = &mut tracks[at];
             track.sightings.extend(sightings);
             track.sightings.sort_by_key(|sighting| sighting.frame);
-            let span = coverage.span(track.sightings[0].frame, track.sightings[track.sightings.len() - 1].frame);
+            let span =
+                coverage.span(track.sightings[0].frame, track.sightings[track.sightings.len() - 1].frame);
             ([track.first, track.last], track.face_spans) = (span, vec![span]);
             let apart = |&other: &usize| tracks[other].last < span[0] || span[1] < tracks[other].first;
             match met.filter(apart) {
@@ -46,13 +47,22 @@ pub fn extend_by_template(mut tracks: Vec<Track>, frames: &Keyframes, coverage: 
 }
 
 /// The head beyond one end of a track, and the track whose face it runs into.
-fn follow(track: &Track, all: &[Track], frames: &Keyframes, backwards: bool) -> (Vec<Sighting>, Option<usize>) {
+fn follow(
+    track: &Track,
+    all: &[Track],
+    frames: &Keyframes,
+    backwards: bool,
+) -> (Vec<Sighting>, Option<usize>) {
     let end = track.sightings[if backwards { 0 } else { track.sightings.len() - 1 }];
     let (key, eye) = ((end.frame, end.eye), end.eye);
     let in_eye = |(&(frame, own), view): (&(u32, Eye), &View)| (own == eye).then(|| (frame, view.clone()));
-    let (mut before, mut after) =
-        (frames.range(..key).rev().filter_map(in_eye), frames.range((Excluded(key), Unbounded)).filter_map(in_eye));
-    let Some(mut view) = frames.get(&key).cloned().or_else(|| Some(before.next()?.1)) else { return (vec![], None) };
+    let (mut before, mut after) = (
+        frames.range(..key).rev().filter_map(in_eye),
+        frames.range((Excluded(key), Unbounded)).filter_map(in_eye),
+    );
+    let Some(mut view) = frames.get(&key).cloned().or_else(|| Some(before.next()?.1)) else {
+        return (vec![], None);
+    };
     let onwards: &mut dyn Iterator<Item = (u32, View)> = if backwards { &mut before } else { &mut after };
     let (mut rect, colours, mut path) = (end.rect, box_colours(&view, end.rect), vec![]);
     for (frame, next) in onwards {

@@ -13,7 +13,7 @@ use super::tracklet::{EyeDetection, Tracklet};
 use super::tracks::TrackMaker;
 use crate::constants::link::*;
 use crate::constants::search::{CHANGE, SECONDS, START_SCORE};
-use crate::keyframes::{Coverage, Frame, Keyframes, Schedule};
+use crate::keyframes::{Coverage, Keyframes, SampledFrame, Schedule};
 use crate::{Error, Eye, GivenBox, Result, Track};
 
 pub const MAX_FACES_PER_FRAME: usize = 1000;
@@ -24,7 +24,7 @@ pub struct FaceTracker<'a> {
     given: Option<&'a [GivenBox]>,
     maker: TrackMaker<'a>,
     tracklets: Vec<Tracklet>,
-    recent: VecDeque<Rc<Frame>>,
+    recent: VecDeque<Rc<SampledFrame>>,
     scale: Option<f32>,
     schedule: Schedule,
     full_searches: usize,
@@ -45,7 +45,7 @@ impl<'a> FaceTracker<'a> {
     }
 
     /// `last` says that the shot has no later sample.
-    pub fn step(&mut self, frame: &Rc<Frame>, last: bool) -> Result<()> {
+    pub fn step(&mut self, frame: &Rc<SampledFrame>, last: bool) -> Result<()> {
         let time = frame.sample.time;
         for tracklet in self.tracklets.extract_if(.., |tracklet| {
             time - tracklet.last().time > LONGEST_GAP_SECONDS && tracklet.last().index + 1 < frame.index
@@ -60,7 +60,8 @@ impl<'a> FaceTracker<'a> {
                 self.assign(frame, found)?;
             }
         }
-        if self.tracklets.iter().filter(|tracklet| tracklet.last().index == frame.index).count() > MAX_FACES_PER_FRAME
+        if self.tracklets.iter().filter(|tracklet| tracklet.last().index == frame.index).count()
+            > MAX_FACES_PER_FRAME
         {
             return Err(Error::Limit(format!(
                 "the frame at {time:.2} s has more than {MAX_FACES_PER_FRAME} faces, which is the limit"
@@ -80,7 +81,7 @@ impl<'a> FaceTracker<'a> {
         Ok(self.maker.finish(coverage))
     }
 
-    fn take_given(&mut self, frame: &Rc<Frame>, given: &[GivenBox]) {
+    fn take_given(&mut self, frame: &Rc<SampledFrame>, given: &[GivenBox]) {
         let (number, picture) = (frame.sample.frame, frame.view(Eye::Left).area());
         let here = given[given.partition_point(|one| one.frame < number)..]
             .iter()
@@ -91,7 +92,9 @@ impl<'a> FaceTracker<'a> {
                 score: 1.0,
                 landmarks: None,
             };
-            let free = |tracklet: &Tracklet| tracklet.given == Some(one.track) && tracklet.last().index < frame.index;
+            let free = |tracklet: &Tracklet| {
+                tracklet.given == Some(one.track) && tracklet.last().index < frame.index
+            };
             let at = self.tracklets.iter().position(free).unwrap_or_else(|| {
                 self.tracklets.push(Tracklet::new(Some(one.track)));
                 self.tracklets.len() - 1
@@ -101,7 +104,7 @@ impl<'a> FaceTracker<'a> {
     }
 
     /// The faces of this frame: each once, in the left eye if that eye sees it.
-    fn look(&mut self, frame: &Frame, due: bool) -> Result<Vec<EyeDetection>> {
+    fn look(&mut self, frame: &SampledFrame, due: bool) -> Result<Vec<EyeDetection>> {
         let (left, stereo) = (frame.view(Eye::Left), frame.eyes().count() > 1);
         let scale = *self.scale.get_or_insert_with(|| self.search.usual_scale(left));
         let due = due || self.search.whole_is_cheaper(left, scale, self.tracklets.len());
@@ -113,8 +116,9 @@ impl<'a> FaceTracker<'a> {
         for eye in frame.eyes() {
             lost = false;
             for tracklet in &self.tracklets {
-                let is_found =
-                    |found: &[EyeDetection], least: f32| found.iter().any(|seen| fit(frame, tracklet, seen) > least);
+                let is_found = |found: &[EyeDetection], least: f32| {
+                    found.iter().any(|seen| fit(frame, tracklet, seen) > least)
+                };
                 if !is_found(&found, GOOD_OVERLAP) {
                     let (view, rect, from) = (frame.view(eye), tracklet.expected(), tracklet.last().seen.eye);
                     let near = if eye == from {
@@ -123,14 +127,14 @@ impl<'a> FaceTracker<'a> {
                         Vec::from_iter(self.search.in_other_eye(view, rect, from, &frame.disparity)?)
                     };
                     add_new(frame, &mut found, eye, near);
-                    let was_clear =
-                        tracklet.last().index + 1 == frame.index && tracklet.last().seen.face.score >= START_SCORE;
+                    let was_clear = tracklet.last().index + 1 == frame.index
+                        && tracklet.last().seen.face.score >= START_SCORE;
                     lost |= was_clear && !is_found(&found, LEAST_OVERLAP);
                 }
             }
         }
-        // It may have moved further than the window reaches.
-        if lost && !due {
+        // It may have moved further than the window reaches. A frontal detector mostly loses it for turning.
+        if lost && !due && !self.search.is_frontal_only() {
             self.search_whole(frame, Eye::Left, &mut found)?;
         }
         // The right eye rarely shows a face of its own.
@@ -140,7 +144,7 @@ impl<'a> FaceTracker<'a> {
         Ok(found)
     }
 
-    fn search_whole(&mut self, frame: &Frame, eye: Eye, found: &mut Vec<EyeDetection>) -> Result<()> {
+    fn search_whole(&mut self, frame: &SampledFrame, eye: Eye, found: &mut Vec<EyeDetection>) -> Result<()> {
         let scale = self.scale.as_mut().expect("set by the first look");
         add_new(frame, found, eye, self.search.whole(frame.view(eye), scale)?);
         if eye == Eye::Left {
@@ -151,14 +155,15 @@ impl<'a> FaceTracker<'a> {
     }
 
     /// Continues tracklets with the faces that fit them best, and starts new ones with the rest.
-    fn assign(&mut self, frame: &Rc<Frame>, found: Vec<EyeDetection>) -> Result<()> {
+    fn assign(&mut self, frame: &Rc<SampledFrame>, found: Vec<EyeDetection>) -> Result<()> {
         let mut pairs = vec![];
         for (which, tracklet) in self.tracklets.iter().enumerate() {
             // A tracklet that was just seen has the first claim.
             let freshness = if tracklet.last().index + 1 == frame.index { 1.0 } else { 0.5 };
             let fits = found.iter().map(|seen| fit(frame, tracklet, seen)).enumerate();
             pairs.extend(
-                fits.filter(|&(_, fit)| fit > LEAST_OVERLAP).map(|(face, fit)| (fit * freshness, which, face)),
+                fits.filter(|&(_, fit)| fit > LEAST_OVERLAP)
+                    .map(|(face, fit)| (fit * freshness, which, face)),
             );
         }
         let mut owners: Vec<Option<usize>> = vec![None; found.len()];
@@ -178,8 +183,9 @@ impl<'a> FaceTracker<'a> {
         for &(_, rival, face) in &pairs {
             if !continued[rival] && self.tracklets[rival].last().index + 1 == frame.index {
                 let patch = FacePatch::new(frame.view(found[face].eye), found[face].face.rect);
-                owners[face]
-                    .take_if(|owner| self.tracklets[*owner].cost(frame, found[face], &patch) >= DOUBTFUL_COST);
+                owners[face].take_if(|owner| {
+                    self.tracklets[*owner].cost(frame, found[face], &patch) >= DOUBTFUL_COST
+                });
             }
         }
         for (seen, owner) in found.iter().zip(&owners) {
@@ -192,12 +198,13 @@ impl<'a> FaceTracker<'a> {
             self.start(frame, *seen)?;
         }
         let mut displaced = displaced.into_iter();
-        let ends =
-            |tracklet: &mut Tracklet| displaced.next() == Some(true) && tracklet.last().index + 1 < frame.index;
+        let ends = |tracklet: &mut Tracklet| {
+            displaced.next() == Some(true) && tracklet.last().index + 1 < frame.index
+        };
         self.tracklets.extract_if(.., ends).try_for_each(|tracklet| self.maker.add(tracklet))
     }
 
-    fn start(&mut self, frame: &Rc<Frame>, mut seen: EyeDetection) -> Result<()> {
+    fn start(&mut self, frame: &Rc<SampledFrame>, mut seen: EyeDetection) -> Result<()> {
         if seen.face.score < START_SCORE {
             match self.again(frame, seen)? {
                 Some(second) if second.face.score >= START_SCORE => seen = second,
@@ -207,7 +214,10 @@ impl<'a> FaceTracker<'a> {
         let mut path = vec![(frame, seen)];
         for earlier in self.recent.iter().rev() {
             let Some(before) = self.again(earlier, path[path.len() - 1].1)? else { break };
-            let mut taken = self.tracklets.iter().flat_map(|tracklet| tracklet.points.iter().rev().take(SAMPLES_KEPT + 2));
+            let mut taken = self
+                .tracklets
+                .iter()
+                .flat_map(|tracklet| tracklet.points.iter().rev().take(SAMPLES_KEPT + 2));
             if taken.any(|point| point.index == earlier.index && is_same(earlier, &point.seen, &before)) {
                 break;
             }
@@ -220,9 +230,16 @@ impl<'a> FaceTracker<'a> {
     }
 
     /// The face at about the same place of the same eye.
-    fn again(&self, frame: &Frame, EyeDetection { eye, face }: EyeDetection) -> Result<Option<EyeDetection>> {
+    fn again(
+        &self,
+        frame: &SampledFrame,
+        EyeDetection { eye, face }: EyeDetection,
+    ) -> Result<Option<EyeDetection>> {
         let near = self.search.near(frame.view(eye), face.rect, 0.0)?;
-        Ok(near.into_iter().find(|other| other.rect.overlap(face.rect) > 0.25).map(|face| EyeDetection { eye, face }))
+        Ok(near
+            .into_iter()
+            .find(|other| other.rect.overlap(face.rect) > 0.25)
+            .map(|face| EyeDetection { eye, face }))
     }
 }
 
@@ -237,7 +254,7 @@ fn match_best_first(pairs: &mut [(f32, usize, usize)], continued: &mut [bool], o
 }
 
 /// From 0 to 1, how well a face continues a tracklet.
-fn fit(frame: &Frame, tracklet: &Tracklet, seen: &EyeDetection) -> f32 {
+fn fit(frame: &SampledFrame, tracklet: &Tracklet, seen: &EyeDetection) -> f32 {
     let (last, rect) = (tracklet.last().seen, seen.face.rect);
     if last.eye != seen.eye {
         return frame.disparity.agreement(last.face.rect, last.eye, rect);
@@ -250,14 +267,14 @@ fn fit(frame: &Frame, tracklet: &Tracklet, seen: &EyeDetection) -> f32 {
 }
 
 /// Whether two sightings of one frame are of one face.
-fn is_same(frame: &Frame, a: &EyeDetection, b: &EyeDetection) -> bool {
+fn is_same(frame: &SampledFrame, a: &EyeDetection, b: &EyeDetection) -> bool {
     if a.eye == b.eye {
         return a.face.rect.is_same_head(b.face.rect);
     }
     frame.disparity.agreement(a.face.rect, a.eye, b.face.rect) > 0.0
 }
 
-fn add_new(frame: &Frame, found: &mut Vec<EyeDetection>, eye: Eye, faces: Vec<Detection>) {
+fn add_new(frame: &SampledFrame, found: &mut Vec<EyeDetection>, eye: Eye, faces: Vec<Detection>) {
     for seen in faces.into_iter().map(|face| EyeDetection { eye, face }) {
         if !found.iter().any(|known| is_same(frame, known, &seen)) {
             found.push(seen);

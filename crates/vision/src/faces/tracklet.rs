@@ -6,7 +6,7 @@ use super::describe::{CROP_SIDES, FaceCrop, FacePatch, quality};
 use super::detect::Detection;
 use crate::constants::describe::STRETCH_SECONDS;
 use crate::constants::link::{DOUBTFUL_COST, GAP_COST, JUMP_SIMILARITY, LONGEST_JUMP_SIDES, SIZE_CHANGE};
-use crate::keyframes::Frame;
+use crate::keyframes::SampledFrame;
 use crate::media::Sample;
 use crate::picture::View;
 use crate::{Eye, Rect};
@@ -19,7 +19,7 @@ pub struct EyeDetection {
 }
 
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct TrackletPoint {
     /// The sample's place in the shot.
     pub index: usize,
     pub frame: u32,
@@ -39,20 +39,20 @@ pub struct Candidate {
     pub keyframe: View,
 }
 
-struct Stretch {
+struct BestOfStretch {
     start: f64,
     best: usize,
     quality: f32,
-    frame: Rc<Frame>,
+    frame: Rc<SampledFrame>,
 }
 
 #[derive(Default)]
 pub struct Tracklet {
     /// The other tracker's number, for given boxes.
     pub given: Option<u32>,
-    pub points: Vec<Point>,
+    pub points: Vec<TrackletPoint>,
     pub candidates: Vec<Candidate>,
-    stretch: Option<Stretch>,
+    stretch: Option<BestOfStretch>,
     patch: Option<FacePatch>,
 }
 
@@ -61,7 +61,7 @@ impl Tracklet {
         Self { given, ..Self::default() }
     }
 
-    pub fn last(&self) -> &Point {
+    pub fn last(&self) -> &TrackletPoint {
         self.points.last().expect("a tracklet starts with a point")
     }
 
@@ -78,7 +78,7 @@ impl Tracklet {
     }
 
     /// The cost of a link to a face: how unlike the last point it is, in place, time and looks.
-    pub fn cost(&self, frame: &Frame, seen: EyeDetection, patch: &FacePatch) -> f32 {
+    pub fn cost(&self, frame: &SampledFrame, seen: EyeDetection, patch: &FacePatch) -> f32 {
         let (Some(last), Some(before), None) = (self.points.last(), &self.patch, self.given) else {
             return 0.0;
         };
@@ -89,7 +89,7 @@ impl Tracklet {
     }
 
     /// From 0 to 1, how well a face that is too far away to overlap continues it: by its looks.
-    pub fn jump(&self, frame: &Frame, seen: EyeDetection) -> f32 {
+    pub fn jump(&self, frame: &SampledFrame, seen: EyeDetection) -> f32 {
         let (last, rect) = (self.last(), seen.face.rect);
         let is_near = last.index + 1 == frame.index
             && last.seen.eye == seen.eye
@@ -100,32 +100,34 @@ impl Tracklet {
         similarity.filter(|&similarity| similarity >= JUMP_SIMILARITY).unwrap_or(0.0)
     }
 
-    pub fn push(&mut self, frame: &Rc<Frame>, seen: EyeDetection) {
+    pub fn push(&mut self, frame: &Rc<SampledFrame>, seen: EyeDetection) {
         let (view, Sample { frame: number, time, .. }) = (frame.view(seen.eye), &frame.sample);
         let patch = FacePatch::new(view, seen.face.rect);
         let cost = self.cost(frame, seen, &patch);
         // Stretches lengthen with the tracklet, which keeps a long one's candidates few.
         let length = self.points.first().map_or(0.0, |first| (time - first.time) / 5.0).max(STRETCH_SECONDS);
-        if cost >= DOUBTFUL_COST || self.stretch.as_ref().is_some_and(|stretch| time - stretch.start > length) {
+        if cost >= DOUBTFUL_COST || self.stretch.as_ref().is_some_and(|stretch| time - stretch.start > length)
+        {
             self.end_stretch();
         }
         let quality = quality(view, &seen.face, &patch);
         if self.stretch.as_ref().is_none_or(|stretch| quality > stretch.quality) {
             let start = self.stretch.as_ref().map_or(*time, |stretch| stretch.start);
             self.stretch =
-                Some(Stretch { start, best: self.points.len(), quality, frame: Rc::clone(frame) });
+                Some(BestOfStretch { start, best: self.points.len(), quality, frame: Rc::clone(frame) });
         }
-        self.points.push(Point { index: frame.index, frame: *number, time: *time, seen, cost });
+        self.points.push(TrackletPoint { index: frame.index, frame: *number, time: *time, seen, cost });
         self.patch = Some(patch);
     }
 
     /// Ends the current stretch, keeping only the pixels round its best face.
     pub fn end_stretch(&mut self) {
-        let Some(Stretch { best, quality, frame, .. }) = self.stretch.take() else { return };
-        let Point { frame: number, seen: EyeDetection { eye, face }, .. } = self.points[best];
+        let Some(BestOfStretch { best, quality, frame, .. }) = self.stretch.take() else { return };
+        let TrackletPoint { frame: number, seen: EyeDetection { eye, face }, .. } = self.points[best];
         let (view, room) = (frame.view(eye), face.rect.squared(CROP_SIDES));
         let other_eye = frame.sample.views.get(1 - eye as usize).map(|other| {
-            let wide = Rect::around(room.centre(), room.width + 2.0 * frame.disparity.reach(face.rect), room.height);
+            let wide =
+                Rect::around(room.centre(), room.width + 2.0 * frame.disparity.reach(face.rect), room.height);
             let places = frame.disparity.places(wide, eye).reduce(Rect::union).expect("a place");
             (other.excerpt(places), frame.disparity.clone())
         });

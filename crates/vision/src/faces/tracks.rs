@@ -1,7 +1,7 @@
 //! From tracklets to tracks: describing the few faces that tell most, and splitting where they show two people.
 
 use super::describe::FaceModels;
-use super::tracklet::{Candidate, Point, Tracklet};
+use super::tracklet::{Candidate, Tracklet, TrackletPoint};
 use crate::constants::describe::*;
 use crate::constants::link::{CERTAIN_SCORE, DOUBTFUL_COST, FAST_SIDES, FEW_SAMPLES};
 use crate::keyframes::{Coverage, Keyframes};
@@ -20,7 +20,9 @@ impl<'a> TrackMaker<'a> {
     }
 
     pub fn add(&mut self, mut tracklet: Tracklet) -> Result<()> {
-        if tracklet.points.len() < FEW_SAMPLES && tracklet.points.iter().all(|point| point.seen.face.score < CERTAIN_SCORE) {
+        if tracklet.points.len() < FEW_SAMPLES
+            && tracklet.points.iter().all(|point| point.seen.face.score < CERTAIN_SCORE)
+        {
             return Ok(());
         }
         tracklet.end_stretch();
@@ -38,7 +40,11 @@ impl<'a> TrackMaker<'a> {
             own.truncate(MOST_FACES);
             let (best, face) = &mut own[0];
             self.models.add_other_eye(&best.crop, face)?;
-            let sighting = |&Point { frame, seen, .. }: &Point| Sighting { frame, rect: seen.face.rect, eye: seen.eye };
+            let sighting = |&TrackletPoint { frame, seen, .. }: &TrackletPoint| Sighting {
+                frame,
+                rect: seen.face.rect,
+                eye: seen.eye,
+            };
             let sightings = tracklet.points[start..end].iter().map(sighting).collect();
             let faces = own.into_iter().map(|(_, face)| face).collect();
             self.tracks.push((Track { sightings, faces, ..Track::default() }, exact));
@@ -52,9 +58,7 @@ impl<'a> TrackMaker<'a> {
     fn describe_best<'t>(&self, tracklet: &'t Tracklet) -> Result<Vec<(&'t Candidate, Face)>> {
         let Tracklet { points, candidates, .. } = tracklet;
         let time = |candidate: &Candidate| points[candidate.point].time;
-        let describe = |candidate: &'t Candidate| {
-            Ok((candidate, self.models.describe(&candidate.crop)?))
-        };
+        let describe = |candidate: &'t Candidate| Ok((candidate, self.models.describe(&candidate.crop)?));
         let by_quality = |a: &&Candidate, b: &&Candidate| a.quality.total_cmp(&b.quality);
         let smooth = |a: &Candidate, b: &Candidate| {
             points[a.point + 1..=b.point].iter().all(|point| point.cost < DOUBTFUL_COST)
@@ -92,26 +96,26 @@ impl<'a> TrackMaker<'a> {
     }
 
     /// The points at which another person starts, 0 included. Each part holds a described face.
-    fn splits(&self, points: &[Point], described: &[(&Candidate, Face)]) -> Vec<usize> {
-        let mut starts = vec![0];
-        let mut person: Vec<&(&Candidate, Face)> = vec![];
-        for next in described.iter().filter(|(_, face)| face.quality >= COMPARABLE_QUALITY) {
-            if let Some(previous) = person.last() {
-                let links = previous.0.point + 1..=next.0.point;
-                let weakest = links
-                    .max_by(|&a, &b| points[a].cost.total_cmp(&points[b].cost))
-                    .expect("a later point");
-                let similarity = |known: &&(&Candidate, Face)| {
-                    self.models.describer.similarity(&known.1.views[0].1, &next.1.views[0].1)
-                };
-                if person.iter().map(similarity).fold(-1.0, f32::max)
-                    < if points[weakest].cost < DOUBTFUL_COST { DIFFERENT_IF_SMOOTH } else { DIFFERENT_IF_DOUBTFUL }
-                {
-                    starts.push(weakest);
-                    person.clear();
-                }
+    fn splits(&self, points: &[TrackletPoint], described: &[(&Candidate, Face)]) -> Vec<usize> {
+        let comparable =
+            Vec::from_iter(described.iter().filter(|(_, face)| face.quality >= COMPARABLE_QUALITY));
+        let costliest = |from: usize, to: usize| {
+            let links = comparable[from].0.point + 1..=comparable[to].0.point;
+            links.max_by(|&a, &b| points[a].cost.total_cmp(&points[b].cost)).expect("a later point")
+        };
+        let is_doubtful = |link: usize| points[link].cost >= DOUBTFUL_COST;
+        let (mut starts, mut person) = (vec![0], 0);
+        for next in 1..comparable.len() {
+            let link = costliest(next - 1, next);
+            // Across a doubtful link every face up to the next such link is asked: the nearest is often the poorest.
+            let more = (next + 1..comparable.len())
+                .take_while(|&later| is_doubtful(link) && !is_doubtful(costliest(later - 1, later)));
+            let (before, after) = (&comparable[person..next], &comparable[next..=next + more.count()]);
+            let differ = |a: &Face, b: &Face| self.models.are_two_people(a, b, is_doubtful(link));
+            if before.iter().all(|(_, a)| after.iter().all(|(_, b)| differ(a, b))) {
+                starts.push(link);
+                person = next;
             }
-            person.push(next);
         }
         starts
     }

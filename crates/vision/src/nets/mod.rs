@@ -15,15 +15,14 @@ use std::path::Path;
 pub use files::has_cached_models;
 pub use network::Network;
 pub use runtime::use_onnx_runtime;
+pub use sface::EMBEDDER_SIDE;
 
 use self::network::failure;
-use self::onnx::Value;
+use self::onnx::ValueInfo;
 use self::runtime::Backend;
 use self::sface::Head;
 use crate::{Error, Result, Runtime, Settings};
 
-/// The side of the aligned face that an embedder takes.
-pub const EMBEDDER_SIDE: usize = 112;
 /// The variable that keeps SFace in floating point, so that every processor gives the same embeddings.
 const EXACT: &str = "CASTLIST_EXACT";
 
@@ -57,8 +56,8 @@ pub fn with_free_size(name: &str, file: &[u8]) -> Result<(Vec<u8>, Option<Size>)
     let graph = model.graph();
     let input = graph.input.first_mut().ok_or_else(|| failure(name, "it is not an ONNX file"))?;
     let declared = input.picture_size();
-    *input = Value::picture(&input.name, None);
-    graph.output.iter_mut().for_each(|output| *output = Value::shapeless(&output.name));
+    *input = ValueInfo::picture(&input.name, None);
+    graph.output.iter_mut().for_each(|output| *output = ValueInfo::shapeless(&output.name));
     Ok((model.bytes(), declared))
 }
 
@@ -122,13 +121,17 @@ impl Embedder {
         if self.centred {
             rgb.iter_mut().for_each(|value| *value = *value / 127.5 - 1.0);
         }
-        let output = self.network.run(&rgb, EMBEDDER_SIDE, EMBEDDER_SIDE)?.into_iter().next().unwrap_or_default();
+        let output =
+            self.network.run(&rgb, EMBEDDER_SIDE, EMBEDDER_SIDE)?.into_iter().next().unwrap_or_default();
         let embedding = match &self.head {
             Some(head) => head.apply(&output),
             None => output,
         };
         if !(2..=8192).contains(&embedding.len()) || !embedding.iter().all(|value| value.is_finite()) {
-            return Err(failure(&self.name, "its first output is not an embedding of 2 to 8192 finite numbers"));
+            return Err(failure(
+                &self.name,
+                "its first output is not an embedding of 2 to 8192 finite numbers",
+            ));
         }
         Ok(embedding)
     }

@@ -16,7 +16,7 @@ pub struct Model {
     #[prost(int64, tag = "1")]
     ir_version: i64,
     #[prost(message, required, tag = "7")]
-    graph: Graph,
+    graph: OnnxGraph,
     #[prost(message, repeated, tag = "8")]
     opset_import: Vec<Opset>,
 }
@@ -30,7 +30,7 @@ struct Opset {
 }
 
 #[derive(Clone, Message)]
-pub struct Graph {
+pub struct OnnxGraph {
     #[prost(message, repeated, tag = "1")]
     pub node: Vec<Node>,
     #[prost(string, tag = "2")]
@@ -38,9 +38,9 @@ pub struct Graph {
     #[prost(message, repeated, tag = "5")]
     pub initializer: Vec<Tensor>,
     #[prost(message, repeated, tag = "11")]
-    pub input: Vec<Value>,
+    pub input: Vec<ValueInfo>,
     #[prost(message, repeated, tag = "12")]
-    pub output: Vec<Value>,
+    pub output: Vec<ValueInfo>,
 }
 
 #[derive(Clone, Message)]
@@ -96,7 +96,7 @@ pub struct Tensor {
 }
 
 #[derive(Clone, Message)]
-pub struct Value {
+pub struct ValueInfo {
     #[prost(string, tag = "1")]
     pub name: String,
     #[prost(message, optional, tag = "2")]
@@ -136,7 +136,7 @@ impl Model {
             .map_err(|_| Error::Model { name: name.into(), why: "it is not an ONNX file".into() })
     }
 
-    pub fn graph(&mut self) -> &mut Graph {
+    pub fn graph(&mut self) -> &mut OnnxGraph {
         &mut self.graph
     }
 
@@ -149,7 +149,7 @@ impl Model {
     }
 }
 
-impl Graph {
+impl OnnxGraph {
     pub fn constant(&self, name: &str) -> &Tensor {
         self.initializer.iter().find(|tensor| tensor.name == name).expect("a constant")
     }
@@ -224,7 +224,7 @@ impl Tensor {
     }
 }
 
-impl Value {
+impl ValueInfo {
     /// One three-channel square picture, or one of any size.
     pub fn picture(name: &str, side: Option<i64>) -> Self {
         let dim = [Some(1), Some(3), side, side].map(|value| Dimension { value }).into();
@@ -236,7 +236,8 @@ impl Value {
         let [_, _, height, width] = &self.kind.as_ref()?.tensor.as_ref()?.shape.as_ref()?.dim[..] else {
             return None;
         };
-        let side = |side: &Dimension| usize::try_from(side.value?).ok().filter(|side| (32..=2048).contains(side));
+        let side =
+            |side: &Dimension| usize::try_from(side.value?).ok().filter(|side| (32..=2048).contains(side));
         side(width).zip(side(height))
     }
 

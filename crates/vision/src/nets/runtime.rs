@@ -60,7 +60,9 @@ impl Backend {
     pub fn load(self, name: &str, model: Vec<u8>) -> Box<dyn Network> {
         let name = name.into();
         match self {
-            Self::Onnx(environment) => Box::new(Sessions { name, model, environment, idle: Mutex::default() }),
+            Self::Onnx(environment) => {
+                Box::new(Sessions { name, model, environment, idle: Mutex::default() })
+            }
             #[cfg(feature = "tract")]
             Self::Tract => Box::new(super::tract::Plans::new(name, model)),
         }
@@ -87,7 +89,9 @@ impl Sessions {
         };
         let values = {
             let outputs = session.run(ort::inputs![TensorRef::from_array_view((shape, planes))?])?;
-            (0..outputs.len()).map(|index| Ok(outputs[index].try_extract_tensor::<f32>()?.1.to_vec())).collect()
+            (0..outputs.len())
+                .map(|index| Ok(outputs[index].try_extract_tensor::<f32>()?.1.to_vec()))
+                .collect()
         };
         self.idle.lock().expect("no panic under the lock").push(session);
         values

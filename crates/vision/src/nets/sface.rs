@@ -4,9 +4,10 @@
 
 use std::collections::HashMap;
 
-use super::EMBEDDER_SIDE;
-use super::onnx::{Graph, Node, Tensor, Value};
+use super::onnx::{Node, OnnxGraph, Tensor, ValueInfo};
 
+/// The side of the aligned face that SFace and other embedders take.
+pub const EMBEDDER_SIDE: usize = 112;
 /// Weights that share a scale and a zero point, along a row.
 const BLOCK: usize = 64;
 const LANES: usize = 16;
@@ -97,7 +98,7 @@ impl pulp::WithSimd for Product<'_> {
 }
 
 /// Leaves the convolutions in `graph`, with their batch norms folded in, and returns the rest.
-pub fn rewrite(graph: &mut Graph) -> Head {
+pub fn rewrite(graph: &mut OnnxGraph) -> Head {
     let mut constants: Constants =
         graph.initializer.drain(..).map(|tensor| (tensor.name.clone(), tensor)).collect();
     let mut quantised = HashMap::new();
@@ -149,8 +150,8 @@ pub fn rewrite(graph: &mut Graph) -> Head {
         }
     }
     graph.initializer = constants.into_values().collect();
-    graph.input = vec![Value::picture(&nodes[0].input[0], Some(EMBEDDER_SIDE as i64))];
-    graph.output = vec![Value::shapeless(&nodes[nodes.len() - 1].output[0])];
+    graph.input = vec![ValueInfo::picture(&nodes[0].input[0], Some(EMBEDDER_SIDE as i64))];
+    graph.output = vec![ValueInfo::shapeless(&nodes[nodes.len() - 1].output[0])];
     graph.node = nodes;
     graph.drop_unused();
     head.expect("a dense layer")

@@ -1,6 +1,6 @@
 //! Respells SFace's layers in the forms that ONNX Runtime runs fastest.
 
-use super::onnx::{Graph, Model, Node, Tensor};
+use super::onnx::{Model, Node, OnnxGraph, Tensor};
 
 /// The domain of ONNX Runtime's own operators.
 const CONTRIB: &str = "com.microsoft";
@@ -33,7 +33,7 @@ pub fn tune(model: &mut Model, quantise: bool) {
 
 /// Pictures stay in a blocked layout between convolutions but leave it for every PReLU, which then takes most
 /// of the time. a·x + (1 − a)·ReLU(x) stays in that layout.
-fn split_prelu(graph: &mut Graph, node: &Node) -> Vec<Node> {
+fn split_prelu(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
     let (input, output) = (&node.input[0], &node.output[0]);
     let slopes = graph.constant(&node.input[1]).floats();
     let rest: Vec<f32> = slopes.iter().map(|slope| 1.0 - slope).collect();
@@ -56,7 +56,7 @@ fn split_prelu(graph: &mut Graph, node: &Node) -> Vec<Node> {
 
 /// A 1x1 convolution as a product of bytes. Each picture's values are scaled to their own range as they come,
 /// so nothing is calibrated on faces.
-fn in_bytes(graph: &mut Graph, node: &Node) -> Vec<Node> {
+fn in_bytes(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
     let (output, kernels) = (&node.output[0], graph.constant(&node.input[1]));
     let (outputs, inputs, weights) = (kernels.dims[0] as usize, kernels.dims[1] as usize, kernels.floats());
     let largest = |kernel: &[f32]| kernel.iter().fold(1e-12, |top: f32, weight| top.max(weight.abs()));

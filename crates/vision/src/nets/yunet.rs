@@ -2,7 +2,7 @@
 //!
 //! The file's hash has been checked, so its structure is taken for granted.
 
-use super::onnx::{Graph, Node, Tensor, Value};
+use super::onnx::{Node, OnnxGraph, Tensor, ValueInfo};
 
 pub const STRIDES: [usize; 3] = [8, 16, 32];
 /// The logits of class and objectness, four values of a box and ten of landmarks.
@@ -12,7 +12,7 @@ const HEADS: [&str; 4] = ["cls", "obj", "bbox", "kps"];
 /// Leaves one output for each stride: its cells row by row, with [`CELL_VALUES`] each.
 ///
 /// The four heads of a stride become one, since a runtime takes as long for one channel as for sixteen.
-pub fn rewrite(graph: &mut Graph) {
+pub fn rewrite(graph: &mut OnnxGraph) {
     let mut joined = vec![];
     for stride in STRIDES {
         let last = HEADS.map(|head| convolution_behind(graph, &format!("{head}_{stride}")).clone());
@@ -24,19 +24,19 @@ pub fn rewrite(graph: &mut Graph) {
             Node::channels_last(&planes, &cells),
         ]);
     }
-    graph.input = vec![Value::picture(&graph.input[0].name, None)];
-    graph.output = STRIDES.map(|stride| Value::shapeless(&format!("cells_{stride}"))).into();
+    graph.input = vec![ValueInfo::picture(&graph.input[0].name, None)];
+    graph.output = STRIDES.map(|stride| ValueInfo::shapeless(&format!("cells_{stride}"))).into();
     graph.node.extend(joined);
     graph.drop_unused();
 }
 
-fn convolution_behind<'a>(graph: &'a Graph, value: &str) -> &'a Node {
+fn convolution_behind<'a>(graph: &'a OnnxGraph, value: &str) -> &'a Node {
     let node = graph.node.iter().find(|node| node.output[0] == value).expect("a computed value");
     if node.op_type == "Conv" { node } else { convolution_behind(graph, &node.input[0]) }
 }
 
 /// One convolution with the output channels of all.
-fn join(graph: &mut Graph, convolutions: &[Node], input: &str, output: &str) -> Node {
+fn join(graph: &mut OnnxGraph, convolutions: &[Node], input: &str, output: &str) -> Node {
     let [weights, biases] = [1, 2].map(|slot| {
         let parts = Vec::from_iter(convolutions.iter().map(|node| graph.constant(&node.input[slot])));
         let dims = [&[CELL_VALUES as i64], &parts[0].dims[1..]].concat();

@@ -1,10 +1,11 @@
 //! One track for each person: their faces, their body, and their head wherever the face is not seen.
 
-use super::link::{Person, face_in, link};
-use super::pair::{face_side, head_of};
+use super::head::locate;
+use super::link::{LinkedPerson, face_in, link};
+use super::pair::{face_cost, face_side, head_of};
 use super::search::{Body, SearchedFrame};
 use crate::constants::people::*;
-use crate::faces::{Describer, LEAST_QUALITY, join, thumbnail};
+use crate::faces::{FaceModels, LEAST_QUALITY, join, thumbnail};
 use crate::keyframes::{Coverage, Keyframes};
 use crate::{Eye, Face, Rect, Sighting, Track, rect_at};
 
@@ -14,24 +15,24 @@ pub fn tracks(
     searched: &[SearchedFrame],
     keyframes: &Keyframes,
     shot: [u32; 2],
-    describer: &dyn Describer,
+    models: &FaceModels,
 ) -> Vec<Track> {
     let coverage = Coverage { sampled: searched.iter().map(|one| one.frame).collect(), shot };
-    let (mut faceless, with_faces): (Vec<Person>, Vec<Person>) =
-        link(&faces, searched, describer).into_iter().partition(|person| person.faces.is_empty());
+    let (mut faceless, with_faces): (Vec<LinkedPerson>, Vec<LinkedPerson>) =
+        link(&faces, searched, models).into_iter().partition(|person| person.faces.is_empty());
     let mut faces = Vec::from_iter(faces.into_iter().map(Some));
     let mut tracks = vec![];
     for person in with_faces {
         let own = person.faces.iter().filter_map(|&face| faces[face].take());
-        tracks.push(with_body(join(own.collect()), &person, &coverage));
+        tracks.push(with_body(join(own.collect()), &person, &coverage, keyframes));
     }
-    let evidence = |person: &Person| person.bodies.iter().map(|(_, body)| body.score - LEAST_SCORE).sum::<f32>();
-    faceless.retain(|person| {
-        evidence(person) >= FACELESS_EVIDENCE && person.bodies.iter().any(|(_, body)| body.score >= FACELESS_SCORE)
-    });
+    let evidence =
+        |person: &LinkedPerson| person.bodies.iter().map(|(_, body)| body.score - LEAST_SCORE).sum::<f32>();
+    faceless.retain(|person| evidence(person) >= FACELESS_EVIDENCE);
     faceless.sort_by(|a, b| evidence(b).total_cmp(&evidence(a)));
     for person in faceless {
-        let mut track = with_body(Track { first: u32::MAX, ..Track::default() }, &person, &coverage);
+        let mut track =
+            with_body(Track { first: u32::MAX, ..Track::default() }, &person, &coverage, keyframes);
         if !repeats(&track, &tracks) {
             track.faces.push(portrait(&track, &person, keyframes));
             tracks.push(track);
@@ -41,18 +42,29 @@ pub fn tracks(
 }
 
 /// Adds a person's bodies to the track of their faces, which may be empty.
-fn with_body(mut track: Track, person: &Person, coverage: &Coverage) -> Track {
-    let (Some((first, _)), Some((last, _))) = (person.bodies.first(), person.bodies.last()) else { return track };
-    let with_face = Vec::from_iter(person.bodies.iter().filter_map(|(at, body)| Some((at.frame, *body, face_in(&track, at)?))));
+fn with_body(mut track: Track, person: &LinkedPerson, coverage: &Coverage, keyframes: &Keyframes) -> Track {
+    let (Some((first, _)), Some((last, _))) = (person.bodies.first(), person.bodies.last()) else {
+        return track;
+    };
+    let with_face = Vec::from_iter(person.bodies.iter().filter_map(|(at, body)| {
+        let face = face_in(&track, at)?;
+        // A sliver of cheek, or an ear that was taken for a face, does not tell where the head is.
+        (face_cost(face, body.rect, at.area)? < MOST_FACE_COST / 2.0).then_some((at.frame, *body, face))
+    }));
     let mut heads = vec![];
     for &(at, body) in &person.bodies {
         let shows_face = track.shows_face(at.frame);
         let eye = if shows_face { track.eye_at(at.frame) } else { body.eye };
-        let sighting = |rect| Sighting { frame: at.frame, rect: at.disparity.moved(rect, Eye::Left, eye), eye };
+        let sighting =
+            |rect| Sighting { frame: at.frame, rect: at.disparity.moved(rect, Eye::Left, eye), eye };
         track.body.push(sighting(body.rect));
         if !shows_face {
             let nearest = with_face.iter().min_by_key(|(frame, ..)| frame.abs_diff(at.frame));
-            heads.push(sighting(nearest.map_or(head_of(body.rect, at.area), |&(_, then, face)| carried(face, then, body))));
+            let guess =
+                nearest.map_or(head_of(body.rect, at.area), |&(_, then, face)| carried(face, then, body));
+            let [rect, guess] = [body.rect, guess].map(|rect| sighting(rect).rect);
+            let head = locate(&keyframes[&(at.frame, eye)], rect, guess, nearest.is_some());
+            heads.push(Sighting { frame: at.frame, rect: head, eye });
         }
     }
     // Faces are sampled more often than bodies, so they tell better when someone comes and goes.
@@ -99,24 +111,31 @@ fn follow_face(track: &mut Track) {
     track.body = moved;
 }
 
-/// Whether a faceless track is mostly a second box on somebody who has a track: on their head, or on a part of them.
+/// Whether a faceless track is mostly a second box on somebody who has a track: on their head, on a part of them,
+/// or on more or less of them from the head down.
 fn repeats(track: &Track, known: &[Track]) -> bool {
     let repeated = track.body.iter().zip(&track.sightings).filter(|(body, head)| {
         known.iter().filter(|other| (other.first..=other.last).contains(&body.frame)).any(|other| {
             let their_head = rect_at(&other.sightings, body.frame);
             let theirs = if other.body.is_empty() { their_head } else { rect_at(&other.body, body.frame) };
-            let is_part = theirs.intersection(body.rect).area() > 0.85 * body.rect.area()
-                && body.rect.y > their_head.bottom();
-            is_part || head.rect.is_same_head(their_head)
+            let shared = theirs.intersection(body.rect).area();
+            let is_part = shared > INSIDE * body.rect.area() && body.rect.y > their_head.bottom();
+            let (x, y) = their_head.centre();
+            let is_nested = shared > INSIDE * body.rect.area().min(theirs.area())
+                && theirs.overlap(body.rect) > DUPLICATE_OVERLAP / 2.0
+                && (theirs.y - body.rect.y).abs() < their_head.side() / 2.0
+                && body.rect.contains(x, y);
+            is_part || is_nested || head.rect.is_same_head(their_head)
         })
     });
     2 * repeated.count() > track.body.len()
 }
 
 /// Head and shoulders from the frame in which the person is surest and largest.
-fn portrait(track: &Track, person: &Person, keyframes: &Keyframes) -> Face {
+fn portrait(track: &Track, person: &LinkedPerson, keyframes: &Keyframes) -> Face {
     let clarity = |body: &Body| body.score * body.rect.area().sqrt();
-    let (at, body) = person.bodies.iter().max_by(|a, b| clarity(a.1).total_cmp(&clarity(b.1))).expect("a body");
+    let (at, body) =
+        person.bodies.iter().max_by(|a, b| clarity(a.1).total_cmp(&clarity(b.1))).expect("a body");
     let (view, rect) = (&keyframes[&(at.frame, body.eye)], rect_at(&track.sightings, at.frame));
     let side = (2.6 * rect.side()).min(at.area.width).min(at.area.height);
     let x = (rect.centre().0 - side / 2.0).min(at.area.right() - side).max(at.area.x);

@@ -67,7 +67,8 @@ impl Yolox {
             let (width, height) = fixed_size.unwrap_or(TRIAL);
             yolox.detect(&vec![114.0; 3 * width * height], width, height).map(|_| yolox)
         };
-        tried(any_size, None).or_else(|error| if declared.is_some() { tried(file, declared) } else { Err(error) })
+        tried(any_size, None)
+            .or_else(|error| if declared.is_some() { tried(file, declared) } else { Err(error) })
     }
 }
 
@@ -76,7 +77,8 @@ impl PersonDetector for Yolox {
         let outputs = self.network.run(planes, width, height)?;
         outputs.first().and_then(|output| decode(output, width, height)).ok_or_else(|| Error::Model {
             name: self.name.clone(),
-            why: "it is not a YOLOX export with undecoded boxes, as YOLOX's export_onnx.py makes by default".into(),
+            why: "it is not a YOLOX export with undecoded boxes, as YOLOX's export_onnx.py makes by default"
+                .into(),
         })
     }
 
@@ -89,7 +91,8 @@ impl PersonDetector for Yolox {
 fn decode(output: &[f32], width: usize, height: usize) -> Option<Vec<Object>> {
     let cells = Vec::from_iter(STRIDES.into_iter().flat_map(|stride| {
         let columns = width / stride;
-        (0..columns * (height / stride)).map(move |at| [at % columns, at / columns, stride].map(|one| one as f32))
+        (0..columns * (height / stride))
+            .map(move |at| [at % columns, at / columns, stride].map(|one| one as f32))
     }));
     let length = output.len().checked_div(cells.len())?;
     if length <= BOX_VALUES || length * cells.len() != output.len() {
@@ -129,7 +132,11 @@ mod tests {
     }
 
     fn detect(output: Vec<f32>) -> Result<Vec<Object>> {
-        Yolox { name: "a.onnx".into(), network: Box::new(Fixed(output)), fixed_size: None }.detect(&[], 64, 32)
+        Yolox { name: "a.onnx".into(), network: Box::new(Fixed(output)), fixed_size: None }.detect(
+            &[],
+            64,
+            32,
+        )
     }
 
     #[test]

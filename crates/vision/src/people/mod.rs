@@ -5,6 +5,7 @@
 
 mod assemble;
 mod detect;
+mod head;
 mod link;
 mod pair;
 mod search;

@@ -1,6 +1,7 @@
 //! Which face belongs to which body in one frame, and where the head of a body without a face is.
 
 use super::detect::{ObjectKind, PersonDetector};
+use super::head::locate;
 use super::search::objects;
 use crate::constants::people::*;
 use crate::picture::View;
@@ -28,7 +29,8 @@ pub fn head_of(body: Rect, area: Rect) -> Rect {
     let margin = 0.015 * area.width;
     let cut = f32::from(body.right() > area.right() - margin) - f32::from(body.x < area.x + margin);
     let side = (face_side(body) * if cut == 0.0 { 1.0 } else { CUT_BOX_GROWTH }).min(0.7 * body.height);
-    let centre = (body.centre().0 + cut * CUT_BOX_SHIFT * body.width, body.y + (FACE_BELOW_TOP.0 + 0.5) * side);
+    let centre =
+        (body.centre().0 + cut * CUT_BOX_SHIFT * body.width, body.y + (FACE_BELOW_TOP.0 + 0.5) * side);
     Rect::around(centre, (FACE_SHAPE * side).min(body.width), side)
 }
 
@@ -46,7 +48,8 @@ pub fn face_cost(face: Rect, body: Rect, area: Rect) -> Option<f32> {
         ((face.centre().0 - body.centre().0) / body.width, FACE_BESIDE_MIDDLE),
         ((face.side() / face_side(body)).ln(), FACE_LOG_SIZE),
     ];
-    let cost = measures.iter().map(|(value, (middle, spread))| ((value - middle) / spread).powi(2) / 2.0).sum();
+    let cost =
+        measures.iter().map(|(value, (middle, spread))| ((value - middle) / spread).powi(2) / 2.0).sum();
     (cost <= MOST_FACE_COST).then_some(cost)
 }
 
@@ -54,7 +57,9 @@ pub fn face_cost(face: Rect, body: Rect, area: Rect) -> Option<f32> {
 pub fn pair(bodies: &[(Rect, f32)], faces: &[Rect], area: Rect) -> Vec<Pairing> {
     let mut pairs = vec![];
     for (body, &(rect, score)) in bodies.iter().enumerate() {
-        let cost = |(face, &seen): (usize, &Rect)| Some((face_cost(seen, rect, area)? - 2.0 * score.ln(), body, face));
+        let cost = |(face, &seen): (usize, &Rect)| {
+            Some((face_cost(seen, rect, area)? - 2.0 * score.ln(), body, face))
+        };
         pairs.extend(faces.iter().enumerate().filter_map(cost));
     }
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -65,8 +70,9 @@ pub fn pair(bodies: &[(Rect, f32)], faces: &[Rect], area: Rect) -> Vec<Pairing> 
             (chosen[body], body_of[face]) = (Some((cost, face)), Some(body));
         }
     }
-    let mut pairings =
-        Vec::from_iter(chosen.iter().map(|one| one.map_or(Pairing::Faceless, |(_, face)| Pairing::Face(face))));
+    let mut pairings = Vec::from_iter(
+        chosen.iter().map(|one| one.map_or(Pairing::Faceless, |(_, face)| Pairing::Face(face))),
+    );
     for &(cost, body, face) in &pairs {
         let is_unclear = match (chosen[body], body_of[face]) {
             (Some((own, _)), None) => cost < own + FACE_COST_MARGIN,
@@ -81,11 +87,18 @@ pub fn pair(bodies: &[(Rect, f32)], faces: &[Rect], area: Rect) -> Vec<Pairing> 
 }
 
 /// The estimated head and the score of each person in a picture to whom none of `faces` belongs.
-pub fn faceless_heads(detector: &dyn PersonDetector, view: &View, faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
-    let people = objects(detector, view, PIXELS)?.into_iter().filter(|object| object.kind == ObjectKind::Person);
-    let (bodies, area) = (Vec::from_iter(people.map(|person| (person.rect, person.score))), view.without_bars());
-    let faceless = pair(&bodies, faces, area).into_iter().zip(&bodies).filter(|one| one.0 == Pairing::Faceless);
-    Ok(faceless.map(|(_, &(body, score))| (head_of(body, area), score)).collect())
+pub fn faceless_heads(
+    detector: &dyn PersonDetector,
+    view: &View,
+    faces: &[Rect],
+) -> Result<Vec<(Rect, f32)>> {
+    let people =
+        objects(detector, view, PIXELS)?.into_iter().filter(|object| object.kind == ObjectKind::Person);
+    let (bodies, area) =
+        (Vec::from_iter(people.map(|person| (person.rect, person.score))), view.without_bars());
+    let faceless =
+        pair(&bodies, faces, area).into_iter().zip(&bodies).filter(|one| one.0 == Pairing::Faceless);
+    Ok(faceless.map(|(_, &(body, score))| (locate(view, body, head_of(body, area), false), score)).collect())
 }
 
 #[cfg(test)]
@@ -99,10 +112,25 @@ mod tests {
         let body = |x: f32, y: f32| (Rect { x, y, width: 200.0, height: 300.0 }, 0.9);
         let face = |x: f32, y: f32| Rect::around((x, y), 55.0, 70.0);
         let cases = [
-            ("each has their own", vec![body(100.0, 50.0), body(180.0, 60.0)], vec![face(280.0, 118.0), face(200.0, 108.0)], vec![Face(1), Face(0)]),
+            (
+                "each has their own",
+                vec![body(100.0, 50.0), body(180.0, 60.0)],
+                vec![face(280.0, 118.0), face(200.0, 108.0)],
+                vec![Face(1), Face(0)],
+            ),
             ("a face past a shoulder", vec![body(100.0, 50.0)], vec![face(270.0, 220.0)], vec![Faceless]),
-            ("one box round two", vec![body(100.0, 50.0)], vec![face(160.0, 108.0), face(240.0, 108.0)], vec![Unclear]),
-            ("two boxes round one", vec![body(100.0, 50.0), body(115.0, 55.0)], vec![face(200.0, 108.0)], vec![Face(0), Unclear]),
+            (
+                "one box round two",
+                vec![body(100.0, 50.0)],
+                vec![face(160.0, 108.0), face(240.0, 108.0)],
+                vec![Unclear],
+            ),
+            (
+                "two boxes round one",
+                vec![body(100.0, 50.0), body(115.0, 55.0)],
+                vec![face(200.0, 108.0)],
+                vec![Face(0), Unclear],
+            ),
         ];
         for (case, bodies, faces, wanted) in cases {
             assert_eq!(pair(&bodies, &faces, area), wanted, "{case}");

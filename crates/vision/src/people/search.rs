@@ -4,7 +4,7 @@ use super::detect::{Object, ObjectKind, PersonDetector};
 use crate::appearance::box_colours;
 use crate::constants::depicted::SCREEN_SCORE;
 use crate::constants::people::*;
-use crate::keyframes::{Frame, Keyframes, Schedule};
+use crate::keyframes::{Keyframes, SampledFrame, Schedule};
 use crate::picture::{View, mapped};
 use crate::stereo::Disparity;
 use crate::{Eye, Rect, Result};
@@ -43,7 +43,7 @@ impl<'a> PersonSearch<'a> {
     }
 
     /// `last` says that the shot has no later sample.
-    pub fn step(&mut self, frame: &Frame, last: bool) -> Result<()> {
+    pub fn step(&mut self, frame: &SampledFrame, last: bool) -> Result<()> {
         if !self.schedule.is_due(&frame.sample, last) {
             return Ok(());
         }
@@ -62,7 +62,8 @@ impl<'a> PersonSearch<'a> {
             let in_left = found.bodies.len();
             for Object { kind, rect: seen, score } in objects(self.detector, &view, self.pixels)? {
                 let rect = frame.disparity.moved(seen, eye, Eye::Left);
-                let is_new = found.bodies[..in_left].iter().all(|body| body.rect.overlap(rect) < LEAST_OVERLAP);
+                let is_new =
+                    found.bodies[..in_left].iter().all(|body| body.rect.overlap(rect) < LEAST_OVERLAP);
                 match kind {
                     ObjectKind::Person if is_new => {
                         found.bodies.push(Body { rect, eye, score, colours: box_colours(&view, seen) })
@@ -106,7 +107,8 @@ pub fn objects(detector: &dyn PersonDetector, view: &View, pixels: f32) -> Resul
     let (picture, mut kept) = (view.without_bars(), Vec::<Object>::new());
     for object in found {
         let rect = mapped(object.rect, canvas, area).intersection(picture);
-        let repeats = |better: &Object| better.kind == object.kind && better.rect.overlap(rect) > DUPLICATE_OVERLAP;
+        let repeats =
+            |better: &Object| better.kind == object.kind && better.rect.overlap(rect) > DUPLICATE_OVERLAP;
         if rect.area() >= 1.0 && !kept.iter().any(repeats) {
             kept.push(Object { rect, ..object });
         }

@@ -1,11 +1,16 @@
 //! One shot's samples in, its tracks out. Until the last step, boxes are in displayed pixels.
 
+#[cfg(test)]
+mod fakes;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::constants::{search, template};
 use crate::faces::{self, FaceModels, FaceTracker};
-use crate::keyframes::{Coverage, Frame, KEYFRAME_SIDE, Keyframes, Schedule};
+use crate::keyframes::{Coverage, KEYFRAME_SIDE, Keyframes, SampledFrame, Schedule};
 use crate::media::{Sample, Shot};
 use crate::people::{self, PersonDetector, PersonSearch};
 use crate::stereo::Disparity;
@@ -61,7 +66,7 @@ impl<'a> ShotTracker<'a> {
             self.disparity_schedule.done();
         }
         let (number, time) = (sample.frame, sample.time);
-        let frame = Rc::new(Frame::new(sample, self.sampled.len(), self.disparity.clone()));
+        let frame = Rc::new(SampledFrame::new(sample, self.sampled.len(), self.disparity.clone()));
         self.sampled.push(number);
         if let Some((frames, latest)) = &mut self.template_frames
             && time - *latest >= template::LEAST_STEP_SECONDS
@@ -83,16 +88,19 @@ impl<'a> ShotTracker<'a> {
         let mut searched = vec![];
         if let Some(search) = self.people {
             searched = search.finish(&mut keyframes);
-            tracks = people::tracks(tracks, &searched, &keyframes, coverage.shot, &*self.models.faces.describer);
+            tracks = people::tracks(tracks, &searched, &keyframes, coverage.shot, &self.models.faces);
         }
         if !self.given {
             appearance::observe(&mut tracks, &keyframes);
             depicted::mark(&mut tracks, &searched, &keyframes, shot);
         }
-        tracks.sort_by(|a, b| a.first.cmp(&b.first).then(a.sightings[0].rect.x.total_cmp(&b.sightings[0].rect.x)));
+        tracks.sort_by(|a, b| {
+            a.first.cmp(&b.first).then(a.sightings[0].rect.x.total_cmp(&b.sightings[0].rect.x))
+        });
         let stills = stills(&tracks, &keyframes);
         for track in &mut tracks {
-            let sightings = track.sightings.iter_mut().chain(&mut track.body).map(|sighting| &mut sighting.rect);
+            let sightings =
+                track.sightings.iter_mut().chain(&mut track.body).map(|sighting| &mut sighting.rect);
             for rect in sightings.chain(track.faces.iter_mut().map(|face| &mut face.rect)) {
                 *rect = rect.scaled(1.0 / self.picture.width, 1.0 / self.picture.height);
             }
