@@ -47,7 +47,7 @@ function offerFaces(person, heir, details) {
 
 /** A row in which the user gives an attribute that nobody has yet. */
 function newAttribute() {
-  const [key, value] = [field("Attribute", "", { placeholder: "Gender, age, role" }), field("Value", "")];
+  const [key, value] = [field("Attribute", "", { placeholder: "Age, role…" }), field("Value", "")];
   value.input.addEventListener("input", () => (key.input.required = value.input.value !== ""));
   const changes = () => value.changes().map(([, change]) => [key.input.value, change]);
   return { input: key.input, changes, element: h("div", { class: "pairs" }, key.element, value.element) };

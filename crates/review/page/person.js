@@ -6,7 +6,7 @@ import { blank, button, fill, h, icon } from "./dom.js";
 import { clock, count, length, percent } from "./format.js";
 import { Grid, showSelection } from "./grid.js";
 import { askName } from "./name-field.js";
-import { avatar, face, wholePerson } from "./pictures.js";
+import { avatar, face } from "./pictures.js";
 import { edit, latest, personCalled, personWith } from "./store.js";
 import { toast } from "./toast.js";
 import { openTrack, standing } from "./track.js";
@@ -36,7 +36,7 @@ function tile(track) {
   const mark = track.confirmed ? icon("check") : percent(track.confidence);
   const onclick = (/** @type {Event} */ event) => (event.stopPropagation(), openTrack(track.id));
   return [
-    track.faceless ? wholePerson(track.id) : face(track.id),
+    face(track.id),
     (track.confirmed || (track.person !== null && track.confidence < GOES_WITHOUT_SAYING)) &&
       h("span", { class: className, title: standing(track) }, mark),
     h("span", { class: "peek", title: "Look closer", onclick }, icon("expand")),

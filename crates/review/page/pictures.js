@@ -12,7 +12,7 @@ export function colourOf(person) {
 }
 
 /**
- * One of a track's faces; the first is its best.
+ * One of a track's faces; the first is its best. Someone without a face is shown whole.
  * @param {number} track
  */
 export function face(track, index = 0, alt = "") {
@@ -22,11 +22,6 @@ export function face(track, index = 0, alt = "") {
     alt,
     draggable: "false",
   });
-}
-
-/** All that is seen of someone without a face. @param {number} track */
-export function wholePerson(track, alt = "") {
-  return h("img", { class: "face", src: `whole/${track}?${state.generation}`, alt, draggable: "false" });
 }
 
 /** @param {{ name: string, cover: number | null }} person */

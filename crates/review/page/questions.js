@@ -11,8 +11,7 @@ import {
   screen,
   setting,
   stillAddress,
-  whereIs,
-  wholePerson,
+  whereIs
 } from "./pictures.js";
 import { edit, namedShare, personWith, state } from "./store.js";
 
@@ -24,13 +23,12 @@ let goingOn = false;
 
 /** @param {Setting} track */
 function facesOf(track) {
-  return track.faces.slice(0, FACES_SHOWN).map((_, index) => face(track.id, index, "The face in question"));
+  return track.faces.slice(0, FACES_SHOWN).map((_, index) => face(track.id, index, `The ${track.faceless ? "person" : "face"} in question`));
 }
 
 /** @param {Setting} track */
 function strip(track) {
-  const whole = track.faceless && wholePerson(track.id, "The person in question");
-  const element = h("div", { class: "faces" }, whole, ...facesOf(track));
+  const element = h("div", { class: "faces" }, ...facesOf(track));
   addCloseUps(element, track);
   return element;
 }

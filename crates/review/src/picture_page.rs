@@ -36,7 +36,7 @@ fn escaped(text: &str) -> String {
 fn figure(project: &Project, index: usize, faces: usize, caption: &str) -> Result<String> {
     let track = &project.tracks()[index];
     let framed = Scene::of(project, index, None).and_then(|scene| {
-        let (shape, rect) = (scene.shape, if track.face_spans.is_empty() { scene.person } else { scene.head });
+        let (shape, rect) = (scene.shape, scene.rect);
         let Rect { y, height, .. } = rect;
         let (image, x, width) = (scene.image()?, rect.x * shape, rect.width * shape);
         Ok(format!("<svg viewBox='0 0 {shape} 1'>{image}<rect x='{x}' y='{y}' width='{width}' height='{height}'/></svg>"))

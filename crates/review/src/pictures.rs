@@ -34,8 +34,10 @@ pub struct Scene {
     picture: Picture,
     /// Width over height.
     pub shape: f32,
-    pub head: Rect,
-    pub person: Rect,
+    /// The head or, of someone without a face, all that is visible.
+    pub rect: Rect,
+    /// How much more than `rect` a close-up shows.
+    margin: f32,
 }
 
 impl Scene {
@@ -55,12 +57,11 @@ impl Scene {
                 track.eye_at(frame),
             ),
         };
-        Ok(Self {
-            picture,
-            shape: film.width as f32 / film.height as f32,
-            head: track.rect_at(frame),
-            person: track.person_rect_at(frame),
-        })
+        let (rect, margin) = match track.face_spans.is_empty() {
+            true => (track.person_rect_at(frame).clipped(), 1.0),
+            false => (track.rect_at(frame), 1.4),
+        };
+        Ok(Self { picture, shape: film.width as f32 / film.height as f32, rect, margin })
     }
 
     fn jpeg(&self) -> Result<Vec<u8>> {
@@ -76,18 +77,15 @@ impl Scene {
         Ok(format!("<image width='{shape}' height='1' href='data:image/jpeg;base64,{data}'/>"))
     }
 
-    /// A square round `rect`, `margin` times its size. The browser does the cropping.
-    fn crop(&self, rect: Rect, margin: f32) -> Result<Response> {
+    /// A square round the box. The browser does the cropping.
+    fn close_up(&self) -> Result<Response> {
+        let Self { rect, margin, .. } = *self;
         let side = margin * rect.height.max(rect.width * self.shape);
         let (x, y) = (rect.centre().0 * self.shape - side / 2.0, rect.centre().1 - side / 2.0);
         let image = self.image()?;
         Ok(svg(format!(
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='{x} {y} {side} {side}'>{image}</svg>"
         )))
-    }
-
-    fn close_up(&self) -> Result<Response> {
-        self.crop(self.head, 1.4)
     }
 }
 
@@ -120,11 +118,6 @@ pub async fn close_up(
     Path((id, time)): Path<(TrackId, f64)>,
 ) -> Result<Response> {
     picture(&session, id, Some(time), Scene::close_up).await
-}
-
-pub async fn whole_person(State(session): State<Session>, Path(id): Path<TrackId>) -> Response {
-    let draw = |scene: &Scene| scene.crop(scene.person.clipped(), 1.0);
-    picture(&session, id, None, draw).await.unwrap_or_else(|_| no_picture())
 }
 
 pub async fn still(State(session): State<Session>, Path(id): Path<TrackId>) -> Response {

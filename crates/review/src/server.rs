@@ -82,7 +82,6 @@ fn routes(session: Session, token: Token) -> Router {
         .route("/api/redo", post(changes::redo))
         .route("/face/{track}/{face}", get(pictures::face))
         .route("/close-up/{track}/{time}", get(pictures::close_up))
-        .route("/whole/{track}", get(pictures::whole_person))
         .route("/still/{track}", get(pictures::still))
         .route("/film/{id}/frame", get(pictures::frame))
         .route("/film/{id}/file", get(video::file))
