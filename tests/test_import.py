@@ -46,7 +46,7 @@ def test_a_workbook_is_read_as_it_was_typed(castlist, scanned, tmp_path):
 
     workbook(path, Labels=[*rows[:4], (), (None, "soon", "Ada")])
     assert 'line 6: "soon" is not a time' in castlist.fails("label", path, "--project", scanned)
-    book = workbook(path, One=rows, Two=rows)
+    book = workbook(path, One=rows[:5], Two=rows[:5])
     assert '"One" and "Two"' in castlist.fails("label", path, "--project", scanned)
     book["One"].sheet_state = "hidden"
     book.save(path)

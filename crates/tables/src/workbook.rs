@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use crate::error::{Error, Result};
 
@@ -75,9 +75,14 @@ fn shown(value: &DataRef, format: &str) -> String {
 
 /// As it was typed. Excel takes `1:02` for an hour and two minutes, but shows it without seconds.
 fn date_or_time(moment: &ExcelDateTime, format: &str) -> String {
-    if !moment.is_duration() && moment.as_f64() >= 1.0 {
+    if !moment.is_duration() && !(0.0..1.0).contains(&moment.as_f64()) {
+        // LibreOffice counts back before 1900, which the library cannot. The calendar repeats every 400 years.
+        let cycles = if moment.as_f64() < 0.0 { 5 } else { 0 };
+        let later = moment.as_f64() + 146_097.0 * f64::from(cycles);
+        let moment =
+            if cycles > 0 { ExcelDateTime::new(later, ExcelDateTimeType::DateTime, false) } else { *moment };
         let (year, month, day, ..) = moment.to_ymd_hms_milli();
-        return format!("{year}-{month:02}-{day:02}");
+        return format!("{}-{month:02}-{day:02}", i32::from(year) - 400 * cycles);
     }
     let microseconds = (moment.as_f64() * 86_400e6).round() as i64;
     let (minutes, seconds) = (microseconds / 60_000_000, (microseconds % 60_000_000) as f64 / 1e6);
