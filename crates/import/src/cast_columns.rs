@@ -42,9 +42,9 @@ const WORDS: [(Kind, &str); 10] = [
 ];
 /// Words that a heading may have beside those above.
 const FILLERS: &str = "the of by or and in s full display stage screen list link url item du de des la";
-/// The words that no list has among its names, so that they mark a header wherever they stand.
-const SURE_WORDS: [Kind; 5] =
-    [Kind::Name, Kind::Character, Kind::Identifier, Kind::GivenName, Kind::FamilyName];
+/// Beside the words for a name or an identifier, those that mark a header wherever they stand.
+const SURE_WORDS: &str =
+    "character role surname firstname lastname gender sex age born notes figur personnage";
 
 fn words(heading: &str) -> Vec<String> {
     // "CharacterName" is two words, and "IMDb" one.
@@ -76,19 +76,21 @@ fn kind(heading: &str) -> Option<Kind> {
 
 /// As [`kind`], and also for "Musician's name" or "Staff ID".
 fn loose_kind(heading: &str) -> Option<Kind> {
-    let by_word =
-        || words(heading).iter().find_map(|word| kind(word).filter(|kind| SURE_WORDS.contains(kind)));
-    kind(heading).or_else(|| match by_word()? {
+    let by_word = |word: &String| match kind(word)? {
         Kind::Name => Some(Kind::Person),
         other => Some(other).filter(|&other| other == Kind::Identifier),
-    })
+    };
+    kind(heading).or_else(|| words(heading).iter().find_map(by_word))
 }
 
 /// For [`Table::parse_list`].
 pub(crate) fn heading_weight(cell: &str) -> usize {
-    match kind(cell) {
-        Some(kind) if SURE_WORDS.contains(&kind) => 2,
-        _ => usize::from(loose_kind(cell).is_some()),
+    let is_sure =
+        |word: &String| has(SURE_WORDS, word) || matches!(kind(word), Some(Kind::Name | Kind::Identifier));
+    if kind(cell).is_some() && words(cell).iter().any(is_sure) {
+        2
+    } else {
+        loose_kind(cell).is_some().into()
     }
 }
 
@@ -132,9 +134,8 @@ impl CastColumns {
             columns.iter().find(|it| it.2 == Some(wanted) && values(it.0).next().is_some()).map(|it| it.0)
         };
         let distinct = |column| values(column).collect::<HashSet<_>>().len();
-        // Beside "Actor", "Role" is the character, unless it says "lead" and "guest".
-        let role = of_kind(Kind::Role)
-            .filter(|&role| of_kind(Kind::Actor).is_none_or(|actor| distinct(role) >= distinct(actor)));
+        // "Role" is the character, unless it says "lead" and "guest" again and again.
+        let role = of_kind(Kind::Role).filter(|&role| 4 * distinct(role) >= 3 * values(role).count());
         let whole = of_kind(Kind::Character).or(of_kind(Kind::Person));
         let name = match (of_kind(Kind::Name), of_kind(Kind::GivenName), of_kind(Kind::FamilyName)) {
             (Some(name), Some(given), None) => vec![given, name],
@@ -146,14 +147,17 @@ impl CastColumns {
             _ => Vec::from_iter(whole.or(role).or(of_kind(Kind::Actor))),
         };
         // "Name" beside "First name" may be the whole name already.
-        let is_whole = |whole, part| {
-            values(whole).zip(values(part)).all(|(whole, part): (&str, &str)| whole.contains(part))
-        };
+        let is_whole = |whole, part| table.rows().all(|row| row.text(whole).contains(row.text(part)));
         let (name, assumed) = match name[..] {
             [one, two] if is_whole(one, two) => (vec![one], None),
             [one, two] if is_whole(two, one) => (vec![two], None),
             [] => {
-                let &(column, _, _, number) = columns.iter().find(|it| it.2.is_none() && has_words(it.0))?;
+                let mut unknown = columns.iter().filter(|it| it.2.is_none() && has_words(it.0));
+                let is_code = |text: &str| has_digit(text) && !text.contains(' ');
+                let without_codes = unknown
+                    .clone()
+                    .find(|it| 2 * values(it.0).filter(|text| is_code(text)).count() <= values(it.0).count());
+                let &(column, _, _, number) = without_codes.or(unknown.next())?;
                 let assumed =
                     format!("no heading says \"name\", so the names were taken from column {number}");
                 (vec![column], (columns.len() > 1).then_some(assumed))
@@ -165,8 +169,9 @@ impl CastColumns {
             of_kind(Kind::Identifier).or(of_kind(Kind::Actor).filter(|actor| !name.contains(actor)));
         let (mut identifier, mut note) = (identifier, of_kind(Kind::Note));
         if !has_header && !first_row_is_header {
-            let mut after = table.columns().skip_while(|column| *column != name[0]).skip(1);
-            (identifier, note) = (after.next(), after.next());
+            let is_numbering = |column| Some(column) == table.columns().next() && !has_words(column);
+            let mut others = table.columns().filter(|&column| column != name[0] && !is_numbering(column));
+            (identifier, note) = (others.next(), others.next());
         }
         columns.retain(|it| !name.contains(&it.0));
         let mut taken: HashSet<_> = ["name", "identifier", "note"].map(String::from).into();

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use castlist_project::{Batch, Error, Person, PersonId, Project, Result, counted};
-use castlist_tables::{Table, name_key, read_bytes, tidy_name};
+use castlist_tables::{Row, Table, name_key, read_bytes, tidy_name};
 
 use crate::Imported;
 use crate::cast_columns::{CastColumns, heading_weight};
 use crate::matching::{is_misspelling, is_same_holder, qualified};
 
+const MAX_COLUMNS: usize = 1000;
 const MAX_LIST_BYTES: u64 = 16 << 20;
 /// More pairs of new and vanished names than this are another list, not a few slips.
 const MAX_PAIRS_COMPARED: usize = 250_000;
@@ -38,13 +39,25 @@ impl CastList {
     /// Reads one name a line, or a table with any headings or none, from the bytes of a CSV or .xlsx file.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let table = Table::parse_list(path, bytes, heading_weight)?;
-        let no_names = || Error::Invalid(format!("{}: the cast list has no column of names", path.display()));
+        if table.headings().len() > MAX_COLUMNS {
+            return Err(Error::Invalid(format!(
+                "{}: a cast list has at most {MAX_COLUMNS} columns",
+                path.display()
+            )));
+        }
+        let no_names = || Error::Invalid(format!("{}: the cast list has no names", path.display()));
         let columns = CastColumns::of(&table).ok_or_else(no_names)?;
         let (mut rows, mut notes) = (Vec::new(), Vec::from_iter(columns.assumed));
-        for row in table.rows().skip(columns.first_row_is_header.into()) {
+        let above = if columns.first_row_is_header { 1 } else { title_rows(&table) };
+        if let Some(title) = table.rows().take(above).last() {
+            notes.push(format!("the list was taken to begin after line {}", title.line()));
+        }
+        for (index, row) in table.rows().enumerate().skip(above) {
             let name =
                 tidy_name(&columns.name.iter().map(|&part| row.text(part)).collect::<Vec<_>>().join(" "));
-            if name.is_empty() {
+            let is_total = index + 1 == table.len()
+                && ["total", "totals", "sum"].contains(&name_key(&name).trim_end_matches(':'));
+            if name.is_empty() || is_total {
                 notes.push(format!("line {} has no name, and was passed over", row.line()));
                 continue;
             }
@@ -166,6 +179,22 @@ impl CastList {
             }
         }
         Ok(format!("import a cast list of {}", counted(self.rows.len(), "name")))
+    }
+}
+
+/// In a list of several columns without a header: the first rows of one cell each, if they are comments or a
+/// blank line follows them.
+fn title_rows(table: &Table) -> usize {
+    let cells = |row: Row| table.columns().filter(|&column| !row.text(column).is_empty()).count();
+    let mut rows = table.rows().enumerate();
+    let Some((count, first)) = rows.find(|&(_, row)| cells(row) > 1) else { return 0 };
+    let is_comment = |row: Row| table.columns().any(|column| row.text(column).starts_with('#'));
+    let is_set_off = |title: Row| title.line() + 1 < first.line() || is_comment(title);
+    let has_header = table.headings().iter().any(|heading| !heading.is_empty());
+    if !has_header && count <= 3 && table.rows().take(count).last().is_some_and(is_set_off) {
+        count
+    } else {
+        0
     }
 }
 

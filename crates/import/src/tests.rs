@@ -65,13 +65,19 @@ fn a_cast_list_has_the_users_own_headings_or_none() {
         ("Figur;Darsteller\nAda;Bo", "Ada identifier=Bo"),
         ("Laulaja,Ikä\nAda,36\nBo,40", "Ada Ikä=36"),
         ("Singer,Gender,Age\nAda,f,36", "Ada Age=36 Gender=f"),
+        ("Ada,actor,guest,family", "Ada identifier=actor note=guest column 4=family"),
+        ("Guest,Q1\nBo,Q2", "Guest identifier=Q1"),
+        ("sep=,\nOur film,\n,\nQ1,Ada\nQ2,Bo &amp; Co", "Ada identifier=Q1"),
+        ("Ada\nBo,Q2", "Ada"),
         ("Ada\nSpeaker\nPerson 1", "Ada"),
     ] {
         let (_folder, mut project) = empty();
         import(&mut project, "cast.csv", text);
         assert_eq!(cast(&project)[0], expected, "{text:?}");
     }
-    assert!(CastList::parse(Path::new("cast.csv"), b"Age,Gender\n36,f").is_err());
+    for text in ["Age,Gender\n36,f", "Name,Role\n,lead\n,lead\n,guest", "Name,Age\nTotal,104"] {
+        assert!(CastList::parse(Path::new("cast.csv"), text.as_bytes()).is_err(), "{text:?}");
+    }
 }
 
 #[test]

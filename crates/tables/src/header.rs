@@ -1,5 +1,6 @@
 //! Where a sheet's header is, and which delimiter it has.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use csv::StringRecord;
@@ -32,7 +33,7 @@ impl Header {
         };
         let best = sheet
             .opening_rows()
-            .min_by_key(|row| (missing(row).len(), row.index, usize::MAX - row.cells.len()))
+            .min_by_key(|row| (missing(row).len(), row.index, Reverse(row.cells.len())))
             .ok_or_else(|| Error::file(path, "the file is empty"))?;
         let Some(name) = missing(&best).first().map(|name| first_name(name)) else { return Ok(best.into()) };
         let found = quoted(&best.cells.iter().collect::<Vec<_>>().join(", "));
@@ -61,42 +62,46 @@ impl Header {
     /// The row with the most words of a header in it. `weight` says how surely a cell is a heading: 1 for a
     /// word that data may hold too, such as "actor", and 2 for one that it hardly does.
     pub fn of_list(sheet: &SheetText, weight: impl Fn(&str) -> usize) -> Option<Self> {
-        let is_likely = |row: &OpeningRow, score: usize| {
-            let mut cells = row.cells.iter().map(clean).filter(|cell| !cell.is_empty());
-            let is_below_a_title = || {
-                sheet.opening(row.delimiter).take(row.index).all(|above| filled(&above) < filled(&row.cells))
-            };
-            score >= 2 || (cells.next().is_some_and(|first| weight(first) > 0) && is_below_a_title())
+        let is_likely = |row: &OpeningRow| {
+            let cells = || row.cells.iter().map(clean).filter(|cell| !cell.is_empty());
+            let mut above = sheet.opening(row.delimiter).take(row.index);
+            cells().any(|cell| weight(cell) >= 2)
+                || (cells().next().is_some_and(|first| weight(first) > 0)
+                    && !cells().any(has_digit)
+                    && above.all(|title| filled(&title) < filled(&row.cells)))
         };
-        let scored = sheet.opening_rows().map(|row| (row.cells.iter().map(clean).map(&weight).sum(), row));
-        let likely = scored.filter(|(score, row)| is_likely(row, *score));
-        let best =
-            likely.min_by_key(|(score, row)| (usize::MAX - score, row.index, usize::MAX - row.cells.len()));
-        best.map(|(_, row)| row.into())
+        let score = |row: &OpeningRow| row.cells.iter().map(clean).map(&weight).sum::<usize>();
+        let likely = sheet.opening_rows().filter(is_likely);
+        likely.min_by_key(|row| (Reverse(score(row)), row.index, Reverse(row.cells.len()))).map(Into::into)
     }
 
     /// For a list without a header. Its headings are empty.
     pub fn absent(path: &Path, sheet: &SheetText) -> Result<Self> {
         let splits = |delimiter: u8| sheet.opening(delimiter).filter(|row| row.len() > 1).collect::<Vec<_>>();
-        let plain = sheet.delimiters.iter().find(|&&mark| mark != b',' && !splits(mark).is_empty());
-        let mut delimiter = plain.copied().unwrap_or(b'\t');
-        if plain.is_none() && sheet.delimiters.contains(&b',') {
-            // The comma of "Lovelace, Ada" has a space after it, and then no digit.
-            let goes_on = |cell: &str| cell.starts_with(' ') && !cell.contains(|c: char| c.is_ascii_digit());
-            let rows = splits(b',');
-            if !rows.iter().all(|row| row.iter().skip(1).all(goes_on)) {
-                delimiter = b',';
-            } else if 2 * rows.iter().filter(|row| clean(&row[0]).contains(' ')).count()
-                > sheet.opening(b',').count()
-            {
-                let example = quoted(&rows[0].iter().collect::<Vec<_>>().join(","));
-                let advice = "add a header such as \"name, role\", or put quotes round each name";
-                return Err(Error::file(path, format!("{example} may be one name or two cells; {advice}")));
-            }
+        // The comma of "Lovelace, Ada" has a space after it, and then no digit.
+        let commas = splits(b',');
+        let commas_part_cells = commas
+            .iter()
+            .flat_map(|row| row.iter().skip(1))
+            .any(|cell| !cell.starts_with(' ') || has_digit(cell));
+        let marks = sheet.delimiters.iter().filter(|&&mark| mark != b',' || commas_part_cells);
+        let delimiter = marks.min_by_key(|&&mark| Reverse(splits(mark).len())).copied().unwrap_or(b'\t');
+        let two_words = commas.iter().filter(|row| clean(&row[0]).contains(' ')).count();
+        if sheet.delimiters.len() > 1
+            && splits(delimiter).is_empty()
+            && 2 * two_words > sheet.opening(b',').count()
+        {
+            let example = quoted(&commas[0].iter().collect::<Vec<_>>().join(","));
+            let advice = "add a header such as \"name, role\", or put quotes round each name";
+            return Err(Error::file(path, format!("{example} may be one name or two cells; {advice}")));
         }
         let columns = sheet.reader(delimiter).into_records().flatten().map(|row| filled(&row)).max();
         Ok(Self { delimiter, rows_above_data: 0, headings: vec![String::new(); columns.unwrap_or(1)] })
     }
+}
+
+fn has_digit(cell: &str) -> bool {
+    cell.contains(|letter: char| letter.is_ascii_digit())
 }
 
 /// Tells data from a title or header. A row of data with a fault in it must count, or it would be passed over.

@@ -134,9 +134,10 @@ fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, str>>
     Ok(text)
 }
 
-/// The fence round a table that was copied from Markdown is as good as blank.
+/// Excel's `sep=;` line, and the fence round a table that was copied from Markdown, are as good as blank.
 pub(crate) fn is_blank(record: &StringRecord) -> bool {
-    filled(record) == 0 || (record.len() == 1 && record[0].starts_with("```"))
+    let is_mark = |cell: &str| cell.starts_with("```") || (cell.starts_with("sep=") && cell.len() <= 5);
+    filled(record) == 0 || (filled(record) == 1 && is_mark(&record[0]))
 }
 
 /// The number of cells up to the last that holds anything.

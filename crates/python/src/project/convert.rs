@@ -10,7 +10,7 @@ use castlist_project::{Cell, FilmId, Project, Sheet, Spot};
 use castlist_tables::{Time, safe_cell};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::types::{PyDict, PyFloat, PyList, PyString};
 
 use super::errors::{InputError, Result};
 
@@ -151,7 +151,12 @@ pub fn cast_list(table: &Bound<'_, PyAny>) -> Result<CastList> {
 /// A value as text; empty if it is missing.
 pub fn cell(value: &Bound<'_, PyAny>) -> String {
     // NaN differs from itself, and pandas's NA will not say.
-    if value.is_none() || value.ne(value).unwrap_or(true) { String::new() } else { value.to_string() }
+    if value.is_none() || value.ne(value).unwrap_or(true) {
+        return String::new();
+    }
+    // pandas makes floats of a column of whole numbers that has a gap.
+    let text = value.to_string();
+    text.strip_suffix(".0").filter(|_| value.is_instance_of::<PyFloat>()).unwrap_or(&text).to_owned()
 }
 
 /// A DataFrame or dict of columns, to be read as the same table in a file would be.
