@@ -59,8 +59,7 @@ impl Args {
             Action::Describe { name, note, identifier, mut attribute } => {
                 attribute.extend(note.map(|note| ("note".into(), note)));
                 attribute.extend(identifier.map(|identifier| ("identifier".into(), identifier)));
-                let (person, details) = (id(&name)?, attribute);
-                return Ok(say_done(project.describe(person, &details)?)?);
+                Edit::SetDetails { person: id(&name)?, details: attribute }
             }
             Action::Remove { name } => Edit::RemovePerson { person: id(&name)? },
             Action::Import { list } => {

@@ -98,7 +98,7 @@ fn a_corrected_list_corrects_itself_and_keeps_what_was_typed() {
     say(&mut project, 0, Said::Is("Ada Lovlace".into()));
     say(&mut project, 9, Said::Is("Di".into()));
     let [bo, ed] = ["Bo", "Ed"].map(|name| project.person_named(name).unwrap().id);
-    project.describe(bo, &[("Note".into(), "mine".into())]).unwrap();
+    project.apply(&Edit::SetDetails { person: bo, details: vec![("Note".into(), "mine".into())] }).unwrap();
     project.apply(&Edit::Rename { person: ed, name: "Edward".into() }).unwrap();
     let before = cast(&project);
 

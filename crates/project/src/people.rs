@@ -1,15 +1,11 @@
 //! People and their details.
 
-mod listed;
-
 use std::collections::BTreeSet;
 
 use castlist_tables::{name_key, tidy_name};
 
 use crate::draft::{Draft, checked_name};
-use crate::{Edit, Error, Person, PersonId, Project, Result, Step};
-
-pub use listed::Listed;
+use crate::{Error, Person, PersonId, Project, Result};
 
 const MAX_NOTE_CHARACTERS: usize = 10_000;
 const MAX_ATTRIBUTES: usize = 100;
@@ -19,13 +15,6 @@ impl Person {
     pub fn new(id: PersonId, name: String) -> Self {
         let (note, identifier, attributes, listed) = Default::default();
         Self { id, name, note, identifier, attributes, listed }
-    }
-
-    /// The edit that sets whichever of the two is given.
-    pub fn described(&self, note: Option<String>, identifier: Option<String>) -> Edit {
-        let (note, identifier) =
-            (note.unwrap_or(self.note.clone()), identifier.unwrap_or(self.identifier.clone()));
-        Edit::Describe { person: self.id, note, identifier }
     }
 
     /// The value of "name", "note", "identifier" or an attribute; empty if there is none.
@@ -54,7 +43,7 @@ impl Person {
     }
 }
 
-pub(crate) fn checked_note(text: &str) -> Result<String> {
+fn checked_note(text: &str) -> Result<String> {
     match text.chars().count() {
         0..=MAX_NOTE_CHARACTERS => Ok(text.trim().to_owned()),
         _ => Err(Error::Invalid(format!("a person's detail has at most {MAX_NOTE_CHARACTERS} characters"))),
@@ -75,14 +64,6 @@ impl Project {
             let others =
                 if known.is_empty() { "a cast list's columns give them".into() } else { known.join(", ") };
             Error::NotFound(format!("nobody has the attribute {name:?} ({others})"))
-        })
-    }
-
-    /// Sets a person's "note", "identifier" or attributes, as one edit.
-    pub fn describe(&mut self, person: PersonId, details: &[(String, String)]) -> Result<Option<Step>> {
-        self.edit(|draft| {
-            draft.set_attributes(person, details)?;
-            Ok(format!("edit the details of {}", draft.project.person(person)?.name))
         })
     }
 

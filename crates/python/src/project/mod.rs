@@ -298,7 +298,7 @@ impl Project {
         let own = [("note", note), ("identifier", identifier)].into_iter();
         let mut details: Vec<_> = own.filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
         details.extend(attributes.into_iter().flatten().map(|(key, value)| (key, convert::cell(&value))));
-        self.with(py, |core| Ok(core.describe(core.person_named(name)?.id, &details).map(drop)?))
+        self.edit(py, |core| Ok(Edit::SetDetails { person: core.person_named(name)?.id, details }))
     }
 
     /// Imports a cast list: a file with one name a line, or a table as for `label`, whose other columns become
