@@ -26,15 +26,26 @@ def column(path, heading, *keys):
     return {tuple(row[key] for key in ("series", *keys)): float(row[heading]) for row in read_table(path)}
 
 
-def test_every_figure_has_a_table_and_a_plot_that_names_its_series(results):
-    tables = sorted(results.glob("*.csv"))
+@pytest.fixture(scope="module")
+def linked(castlist, tmp_path_factory):
+    """The experiment on must-links, with rows enough for links to make up for labels."""
+    folder, chance, people = tmp_path_factory.mktemp("linked"), np.random.default_rng(0), np.arange(600) % 6
+    np.save(folder / "noisy.npy", np.eye(6, 12)[people] + chance.normal(0, 0.45, (600, 12)))
+    truth = write_table(folder / "truth.csv", "person", zip(people))
+    options = ("--truth", truth, "--experiment", "constraints", "--output", folder / "out")
+    castlist("evaluate", "--features", folder / "noisy.npy", *options)
+    return folder / "out"
+
+
+def test_every_figure_has_a_table_and_a_plot_that_names_its_series(results, linked):
+    tables = {table.name: table for folder in (results, linked) for table in folder.glob("*.csv")}.values()
     assert len(tables) == 15
     for table in tables:
         rows, words = (
             read_table(table),
             " ".join(ElementTree.parse(table.with_suffix(".svg")).getroot().itertext()),
         )
-        assert rows or table.stem in ("constraints-r", "constraints-c"), table
+        assert rows, table
         assert all(row["series"] in words and float(row["min"]) <= float(row["max"]) for row in rows), table
     assert "Anchored band" in (results / "matrices.svg").read_text(encoding="utf-8")
 
@@ -56,13 +67,8 @@ def test_more_answers_and_more_labels_help(results):
     assert all(unseen[method, "5"] > unseen[method, "1"] > 40 for method in ("lda", "sda", "ssdl", "mmp"))
 
 
-def test_links_are_worth_less_than_labels_and_the_cost_ratio_follows(castlist, tmp_path):
-    chance, people = np.random.default_rng(0), np.arange(600) % 6
-    np.save(tmp_path / "noisy.npy", np.eye(6, 12)[people] + chance.normal(0, 0.45, (600, 12)))
-    truth = write_table(tmp_path / "truth.csv", "person", zip(people))
-    options = ("--truth", truth, "--experiment", "constraints", "--output", tmp_path)
-    castlist("evaluate", "--features", tmp_path / "noisy.npy", *options)
-    r, c = (column(tmp_path / f"constraints-{name}.csv", name, "labels") for name in "rc")
+def test_links_are_worth_less_than_labels_and_the_cost_ratio_follows(linked):
+    r, c = (column(linked / f"constraints-{name}.csv", name, "labels") for name in "rc")
     assert len(r) == 12 and 0 < np.median(list(r.values())) < 1
     assert c == pytest.approx({key: value * 6 / 2 for key, value in r.items()}, abs=1e-3)
 

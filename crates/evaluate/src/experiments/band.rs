@@ -6,7 +6,7 @@ use castlist_graph::Algorithm::{CmlppClp, MlppClp, PbMlppClp, PcbMlppClp};
 use castlist_graph::{FeatureKind, Matrix, Method};
 
 use crate::dataset::borrowed;
-use crate::report::{ACCURACY, Axis};
+use crate::figure::{ACCURACY, Axis};
 use crate::study::weights_text;
 use crate::{Figure, Report, Result, Study, plot};
 

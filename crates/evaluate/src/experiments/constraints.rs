@@ -9,7 +9,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use crate::dataset::borrowed;
-use crate::report::{ACCURACY, Axis};
+use crate::figure::{ACCURACY, Axis};
 use crate::study::{Given, weights_text};
 use crate::{Figure, Report, Result, Study};
 

@@ -4,7 +4,7 @@ use castlist_graph::Error::{Numerical, TooManyRows};
 use castlist_graph::{Algorithm, Data, Method, Prepared};
 
 use crate::dataset::borrowed;
-use crate::report::ACCURACY;
+use crate::figure::ACCURACY;
 use crate::study::weights_text;
 use crate::{Error, Figure, Report, Result, Study};
 

@@ -3,7 +3,7 @@
 use castlist_graph::active::Rule;
 use castlist_graph::{Algorithm, Prepared};
 
-use crate::report::ACCURACY;
+use crate::figure::ACCURACY;
 use crate::{Figure, Report, Result, Study};
 
 /// The answers arrive in this many batches.

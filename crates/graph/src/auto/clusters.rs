@@ -9,6 +9,7 @@ use crate::rows::{add_scaled, dot};
 use crate::{Matrix, Result, Sparse, interrupt};
 
 const MAX_ROUNDS: usize = 8;
+const GATHERING_ROUND: usize = 2;
 /// How many nearest clusters each is compared with.
 const NEIGHBOURS: usize = 5;
 
@@ -106,9 +107,16 @@ impl Clusters {
         let mut changed = Vec::from_iter(0..self.all.len());
         // The scene's prior alone is below 1, and would make nothing sure that the face does not.
         let in_scene = Vec::from_iter(graph.scene.entries().filter(|&(a, b, odds)| a < b && odds > 1.0));
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             interrupt::check()?;
-            let by_face = self.nearest(graph, &changed, |_| true)?.into_iter();
+            let mut by_face = self.nearest(graph, &changed, |_| true)?;
+            // A cluster finds only a few tracks in a round, so once there are clusters, tracks look for them.
+            if round == GATHERING_ROUND {
+                let unclear =
+                    Vec::from_iter((0..self.all.len()).filter(|&cluster| !self.all[cluster].is_clear()));
+                by_face.extend(self.nearest(graph, &unclear, Cluster::is_clear)?);
+            }
+            let by_face = by_face.into_iter();
             let member = |cluster: usize| self.all[cluster].members[0] as usize;
             let pairs = Vec::from_iter(
                 by_face.map(|(a, b)| (member(a), member(b), 0.0)).chain(in_scene.iter().copied()),
