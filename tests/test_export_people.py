@@ -4,6 +4,7 @@ import json
 
 import datumaro
 import lxml.html
+import numpy as np
 import pytest
 from label_studio_sdk._extensions.label_studio_tools.postprocessing.video import extract_key_frames
 
@@ -71,8 +72,9 @@ def test_annotation_tools_get_people_or_faces(turning, demo, tmp_path, options, 
 def test_blur_hides_the_back_of_a_head_unless_it_is_kept(turning, tmp_path, keep, hidden):
     output = turning.file("blur", tmp_path / "a.mp4", "--keep", keep)
     before, after = (pictures(path)[ADA.turns_away + 5 :, 90:140, 140:185] for path in (turning.film, output))
-    strands = [abs(one[..., 1:] - one[..., :-1]).mean(axis=(1, 2)) for one in (before, after)]
-    assert set(strands[1] < 0.4 * strands[0]) == {hidden}
+    strands, left = (np.diff(one.astype(float), n=2) for one in (before, after))
+    share_left = (strands * left).sum(axis=(1, 2)) / (strands * strands).sum(axis=(1, 2))
+    assert share_left.max() < 0.1 if hidden else share_left.min() > 0.3
 
 
 @pytest.fixture
