@@ -88,6 +88,15 @@ def test_offline_mode_asks_for_nothing_and_uses_the_cache(castlist, hub, scan):
     assert not hub.asked
 
 
+def test_a_slow_failure_of_the_person_detector_holds_up_one_scan(hub, scan):
+    faults = iter([503] * 3)
+    hub.fault = lambda path: next(faults, None) if path.endswith(YOLOX) else None
+    scan()
+    assert asked_for(hub, YOLOX)
+    hub.asked.clear()
+    assert YOLOX in scan().stderr and not hub.asked
+
+
 @pytest.mark.parametrize(
     ("variables", "proxied"),
     [

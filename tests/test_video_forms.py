@@ -235,3 +235,10 @@ def test_what_is_not_a_film_is_refused_with_the_reason(castlist, demo, tmp_path)
 def test_a_single_frame_of_any_shape_scans(castlist, tmp_path, size):
     ffmpeg("-f", "lavfi", "-i", f"testsrc=s={size}", "-frames:v", "1", *H264, tmp_path / "tiny.mp4")
     assert "no faces" in castlist("scan", "tiny.mp4", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("turn", ["transpose=clock", "hflip,vflip"])
+def test_a_turned_picture_gets_the_command_that_rights_it(demo, scan, tmp_path, turn):
+    _, said = scan(encode(demo.flat, tmp_path / "it's turned.mp4", "-t", 5, "-vf", turn))
+    righting = {"transpose=clock": "transpose=cclock", "hflip,vflip": "hflip,vflip"}[turn]
+    assert f"-vf {righting} upright.mp4" in said

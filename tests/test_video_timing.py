@@ -167,3 +167,9 @@ def test_a_playlist_is_never_followed(castlist, tmp_path, text):
     pattern(tmp_path / "other.ts", 1, *H264)
     (tmp_path / "list.mp4").write_text(text)
     assert "it is a playlist" in castlist.fails("scan", "list.mp4", cwd=tmp_path)
+
+
+def test_a_motion_photos_larger_stills_are_not_the_film(scan, tmp_path):
+    streams = ["-filter_complex", "split[a][film];[a]fps=1/2,scale=640:360[stills]"]
+    scanned, _ = scan(pattern(tmp_path / "a.mp4", 6, *streams, "-map", "[stills]", "-map", "[film]", *H264))
+    assert (len(scanned.times), scanned.film["width"]) == (150, 160)

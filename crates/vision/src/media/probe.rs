@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::clock::Clock;
 use super::colour::Matrix;
 use super::mp4::{Edits, Movie};
-use super::report::{Report, is_moving_picture, number, ratio, size, tag, tagged_end, text};
+use super::report::{StreamReport, is_moving_picture, number, ratio, size, tag, tagged_end, text};
 use super::{ffmpeg, layout, packets};
 use crate::{Audio, Coding, Error, Film, Layout, Packing, Rate, Result, Settings};
 
@@ -58,7 +58,7 @@ fn probe_file(path: &Path, layout: Option<Layout>, stall_seconds: f64) -> Result
     // Either program takes a while to start.
     let (version, report) = thread::scope(|scope| {
         let version = scope.spawn(|| ffmpeg::check_version(stall_seconds));
-        let report = Report::read(path, stall_seconds);
+        let report = StreamReport::read(path, stall_seconds);
         (version.join().expect("the check does not panic"), report)
     });
     let report = version.and(report)?;
@@ -83,7 +83,7 @@ fn probe_file(path: &Path, layout: Option<Layout>, stall_seconds: f64) -> Result
     Ok(film)
 }
 
-impl Report<'_> {
+impl StreamReport<'_> {
     fn film(&self, chosen: Option<Layout>, edits: &Edits) -> Result<Film> {
         let mut notes = self.notes();
         let container_start = number(&self.format["start_time"]).unwrap_or(0.0);

@@ -14,10 +14,13 @@ use crate::{Error, Result};
 /// The longest side of a picture, in pixels: twice 8K.
 pub const MAX_PICTURE_SIDE: u32 = 16_384;
 
+/// A phone's motion photo has larger stills beside its film, fewer than this many a second.
+const FASTEST_STILLS: f64 = 5.0;
+
 /// FFmpeg's readers that open other files.
 const PLAYLIST_FORMATS: [&str; 6] = ["concat", "hls", "dash", "imf", "avisynth", "vapoursynth"];
 
-pub(super) struct Report<'a> {
+pub(super) struct StreamReport<'a> {
     pub path: &'a Path,
     /// The files that are read as one.
     pub files: Vec<PathBuf>,
@@ -28,7 +31,7 @@ pub(super) struct Report<'a> {
     pub frame: Value,
 }
 
-impl<'a> Report<'a> {
+impl<'a> StreamReport<'a> {
     pub fn read(path: &'a Path, stall_seconds: f64) -> Result<Self> {
         let not_video = |why: &str| Error::NotVideo { path: path.into(), why: why.into() };
         let metadata = path.metadata().map_err(Error::unreadable(path))?;
@@ -121,15 +124,18 @@ pub fn is_moving_picture(stream: &Value) -> bool {
         && !["attached_pic", "timed_thumbnails", "still_image"].into_iter().any(flagged)
 }
 
-/// The largest picture among the streams that last about as long as the longest.
+/// The largest picture among the streams that last about as long as the longest, and are not a few stills.
 fn main_video(streams: &[Value]) -> Option<&Value> {
     let videos = || streams.iter().filter(|stream| is_moving_picture(stream));
     let length = |stream: &Value| number(&stream["duration"]).or(tagged_end(stream)).unwrap_or(0.0);
     let longest = videos().map(length).fold(0.0, f64::max);
+    let rate = |stream: &Value| ratio(&stream["avg_frame_rate"]).map_or(f64::INFINITY, Rate::per_second);
+    let least_rate = (videos().map(rate).fold(0.0, f64::max) / 2.0).min(FASTEST_STILLS);
     videos().rev().max_by_key(|stream| {
         let (width, height) = size(stream);
         (
             length(stream) >= longest / 2.0,
+            rate(stream) >= least_rate,
             u64::from(width) * u64::from(height),
             stream["disposition"]["default"] == 1,
         )

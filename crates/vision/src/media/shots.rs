@@ -58,7 +58,7 @@ pub fn read_shots(
     cutter.finish(film.duration, film.coding.holds_last_frame)
 }
 
-struct Seen {
+struct PendingFrame {
     time: f64,
     glance: Glance,
     change: f32,
@@ -73,7 +73,7 @@ struct Cutter<D, E> {
     emit: E,
     /// Times of frames that are not yet in a shot, in order.
     packets: VecDeque<f64>,
-    waiting: VecDeque<Seen>,
+    waiting: VecDeque<PendingFrame>,
     /// The changes at the two frames before those waiting.
     earlier: [f32; 2],
     latest: Option<f64>,
@@ -101,15 +101,16 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
         match decoded {
             Decoded::Packet(time) => self.packets.insert(self.packets.partition_point(|&t| t < time), time),
             Decoded::Views(time, views) => {
-                let nearest =
-                    |a: &&mut Seen, b: &&mut Seen| (a.time - time).abs().total_cmp(&(b.time - time).abs());
+                let nearest = |a: &&mut PendingFrame, b: &&mut PendingFrame| {
+                    (a.time - time).abs().total_cmp(&(b.time - time).abs())
+                };
                 if let Some(seen) = self.waiting.iter_mut().min_by(nearest) {
                     seen.views = Some(views);
                 }
             }
             Decoded::Glance(time, glance) => {
                 let change = self.waiting.back().map_or(0.0, |before| before.glance.change(&glance));
-                self.waiting.push_back(Seen { time, glance, change, views: None });
+                self.waiting.push_back(PendingFrame { time, glance, change, views: None });
                 if self.waiting.len() > LOOK_AHEAD {
                     self.place_next()?;
                 }
@@ -119,7 +120,9 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
     }
 
     fn place_next(&mut self) -> Result<()> {
-        let Some(Seen { time, glance, change, views }) = self.waiting.pop_front() else { return Ok(()) };
+        let Some(PendingFrame { time, glance, change, views }) = self.waiting.pop_front() else {
+            return Ok(());
+        };
         let later = |index: usize| self.waiting.get(index).map_or(0.0, |seen| seen.change);
         let cut = is_cut([self.earlier[0], self.earlier[1], change, later(0), later(1)]);
         self.earlier = [self.earlier[1], change];
