@@ -95,11 +95,19 @@ impl FaceSearch {
         // Few sizes, since a runtime plans anew for each.
         let width = if width > WINDOW as f32 { (width as usize).next_multiple_of(128) } else { WINDOW };
         let area = Rect::around(rect.centre(), side * width as f32 / WINDOW as f32, side);
-        let mut found = self.in_area(view, area, width, WINDOW)?;
-        found.retain(|face| {
-            SIZE_CHANGE.contains(&(face.rect.side() / rect.side()))
-                && face.rect.intersection(area).area() > 0.8 * face.rect.area()
-        });
+        let inner = Rect::around(area.centre(), area.width - 0.06 * side, area.height - 0.06 * side);
+        let mut found = vec![];
+        for face in self.in_area(view, area, width, WINDOW)? {
+            if inner.union(face.rect).area() <= 1.001 * inner.area() {
+                found.push(face);
+            } else if face.rect.intersection(area).area() > 0.8 * face.rect.area() {
+                // The window's edge may have cut it, so it gets a window of its own.
+                let again =
+                    self.in_area(view, Rect::around(face.rect.centre(), side, side), WINDOW, WINDOW)?;
+                found.extend(again.into_iter().find(|whole| whole.rect.is_same_head(face.rect)));
+            }
+        }
+        found.retain(|face| SIZE_CHANGE.contains(&(face.rect.side() / rect.side())));
         Ok(found)
     }
 
