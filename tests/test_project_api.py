@@ -58,7 +58,9 @@ def test_an_audit_puts_back_the_time_that_was_missed(castlist, demo, named):
     for time in project.audit_frames()["time"]:
         project.check_frame(visible(demo, time), time)
     ada = next(row for row in listed(castlist, "audit", named) if row["name"] == "Ada")
-    assert ada["measured"] < ada["estimate"] and ada["low"] < true < ada["high"] and ada["audited_frames"] == 60
+    assert (
+        ada["measured"] < ada["estimate"] and ada["low"] < true < ada["high"] and ada["audited_frames"] == 60
+    )
     assert all(row["checked"] for row in listed(castlist, "audit", named, "--list"))
 
 

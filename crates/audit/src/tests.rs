@@ -52,7 +52,8 @@ fn an_audit_corrects_screen_time_and_mending_its_frames_hides_nothing() {
     project.apply(&mend).unwrap();
     let mended = Audit::of(&project).unwrap().estimate(film, &[person]).unwrap();
     assert!(mended.seconds == mended.measured && mended.seconds < true_seconds);
-    assert!(mended.high - mended.seconds > found.seconds - found.measured, "{mended:?}");
+    // A sample that had never shown an error would end below the truth.
+    assert!(mended.high > true_seconds, "{mended:?}");
 
     // Nobody looked for a person who joined the cast later.
     let track = project.tracks()[0].id;
