@@ -41,7 +41,7 @@ impl Header {
         Err(Error::file(path, format!("no column {name:?} in {found}; the header needs {needed}")))
     }
 
-    /// The first columns are `names`. The row above the first row of numbers gives the other headings.
+    /// The row above the first row of numbers gives the headings. The `names` that it lacks come first.
     pub fn above_numbers(path: &Path, sheet: &SheetText, names: &[&str]) -> Result<Self> {
         let OpeningRow { delimiter, index, cells: first } = sheet
             .opening_rows()
@@ -50,12 +50,18 @@ impl Header {
             .ok_or_else(|| Error::file(path, "there are no rows of numbers"))?;
         let above = index.checked_sub(1).and_then(|above| sheet.opening(delimiter).nth(above));
         let above = above.filter(|row| filled(row) + 1 >= filled(&first) && row.len() >= filled(&first));
-        let heading = |column: usize| match (names.get(column), &above) {
-            (Some(name), _) => name.to_string(),
-            (None, Some(above)) => clean(above.get(column).unwrap_or_default()).to_owned(),
-            (None, None) => format!("column {}", column + 1),
+        let written =
+            |column: usize| above.as_ref().map(|above| clean(above.get(column).unwrap_or_default()));
+        let width = filled(&first).max(names.len());
+        let place = |name: &str| {
+            (0..width).find(|&column| written(column).is_some_and(|cell| is_heading(cell, name)))
         };
-        let headings = (0..filled(&first).max(names.len())).map(heading).collect();
+        let mut unplaced = names.iter().filter(|name| place(name).is_none());
+        let heading = |column: usize| {
+            let name = names.iter().find(|name| place(name) == Some(column)).or_else(|| unplaced.next());
+            name.copied().or(written(column)).map_or_else(|| format!("column {}", column + 1), str::to_owned)
+        };
+        let headings = (0..width).map(heading).collect();
         Ok(Self { delimiter, rows_above_data: index, headings })
     }
 

@@ -43,11 +43,29 @@ impl Table {
     }
 
     /// Reads a file of numbers that need not have a header, such as MOT boxes. Its first columns are
-    /// called `names`. The rows above the first row of numbers are passed over; the last gives the headings
-    /// of the other columns.
+    /// `names`, wherever a header has them. The rows above the first row of numbers are passed over; the last
+    /// gives the headings.
     pub fn read_numbers(path: &Path, names: &[&str]) -> Result<Self> {
         let sheets = SheetText::all(path, &read_bytes(path, MAX_TABLE_BYTES)?)?;
-        Self::of_one(path, &sheets, |sheet| Header::above_numbers(path, sheet, names))
+        Ok(Self::of_one(path, &sheets, |sheet| Header::above_numbers(path, sheet, names))?.with_first(names))
+    }
+
+    /// Moves the columns of these headings to the front.
+    fn with_first(self, names: &[&str]) -> Self {
+        let mut order: Vec<usize> = (0..self.headings.len()).collect();
+        order.sort_by_key(|&column| {
+            names.iter().position(|name| *name == self.headings[column]).unwrap_or(names.len())
+        });
+        if order.is_sorted() {
+            return self;
+        }
+        let (mut cells, mut rows) = (StringRecord::new(), Vec::new());
+        for row in self.rows() {
+            rows.push((row.line, cells.len()..cells.len() + order.len()));
+            order.iter().for_each(|&column| cells.push_field(row.text(Column(column))));
+        }
+        let headings = order.iter().map(|&column| self.headings[column].clone()).collect();
+        Self { headings, cells, rows, ..self }
     }
 
     /// Reads a list, such as of names, whose header is in the user's own words or absent: then every heading
@@ -367,6 +385,21 @@ mod tests {
         }
         let error = list("Ada Lovelace, lead\nBo Diddley, guest").unwrap_err().to_string();
         assert!(error.contains("one name or two cells"), "{error}");
+    }
+
+    #[test]
+    fn a_header_puts_columns_of_numbers_in_order() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for text in ["1,2,3,4", "Left,score,ID,frame\n3,4,2,1", "id,frame,x,score\n2,1,3,4"] {
+            std::fs::write(&file, text).unwrap();
+            let table = Table::read_numbers(file.path(), &["frame", "id", "left"]).unwrap();
+            let row = table.rows().next().unwrap();
+            assert_eq!(
+                table.columns().map(|column| row.text(column)).collect::<String>(),
+                "1234",
+                "{text:?}"
+            );
+        }
     }
 
     #[test]
