@@ -11,7 +11,7 @@ import {
   screen,
   setting,
   stillAddress,
-  whereIs
+  whereIs,
 } from "./pictures.js";
 import { edit, namedShare, personWith, state } from "./store.js";
 
@@ -23,7 +23,9 @@ let goingOn = false;
 
 /** @param {Setting} track */
 function facesOf(track) {
-  return track.faces.slice(0, FACES_SHOWN).map((_, index) => face(track.id, index, `The ${track.faceless ? "person" : "face"} in question`));
+  return track.faces
+    .slice(0, FACES_SHOWN)
+    .map((_, index) => face(track.id, index, `The ${track.faceless ? "person" : "face"} in question`));
 }
 
 /** @param {Setting} track */
