@@ -77,11 +77,6 @@ pub enum Edit {
         from: PersonId,
         into: PersonId,
     },
-    Describe {
-        person: PersonId,
-        note: String,
-        identifier: String,
-    },
     /// Sets the "note", "identifier" or attributes. An empty value removes an attribute; the rest stay.
     SetDetails {
         person: PersonId,
@@ -247,10 +242,6 @@ impl Draft<'_> {
                     self.move_faces(from.id, into.id);
                 }
                 format!("give the faces of {} to {}", from.name, into.name)
-            }
-            Edit::Describe { person, note, identifier } => {
-                let details = vec![("note".into(), note.clone()), ("identifier".into(), identifier.clone())];
-                self.plan(&Edit::SetDetails { person: *person, details })?
             }
             Edit::SetDetails { person, details } => {
                 self.set_attributes(*person, details)?;

@@ -2,6 +2,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Fixture;
+use crate::model::Origin;
+use crate::store::scans;
 use crate::{Edit, Error, FilmId, PersonId, Project, Synthetic, Who};
 
 fn random_edit(project: &Project, random: &mut ChaCha8Rng) -> Edit {
@@ -116,9 +118,8 @@ fn forgetting_leaves_no_trace_in_the_file_and_keeps_the_others() {
     it.apply(Edit::Rename { person: ada, name: "Adalberta".into() });
     it.apply(Edit::Different { first: it.ids(&own)[1], second: it.ids(&others)[1] });
     let thumbnail = it.project.thumbnail(&it.project.tracks()[own[0]], 0).unwrap().unwrap();
-    let mut vectors = Vec::new();
-    let features =
-        it.project.views(&it.project.tracks()[own[1]], "synthetic", &mut vectors).unwrap()[0].values;
+    let Origin::Scanned(row) = it.project.tracks()[own[1]].id.origin() else { panic!("nothing was drawn") };
+    let features = scans::features(&it.project.db(), row).unwrap();
     let features: Vec<u8> = features[..8].iter().flat_map(|value| value.to_le_bytes()).collect();
     let traces = [&b"Adelheid"[..], b"Adalberta", &thumbnail, &features];
     let found = |bytes: Vec<u8>| traces.map(|trace| bytes.windows(trace.len()).any(|window| window == trace));
