@@ -82,8 +82,14 @@ impl Namer {
         };
         let mut clusters = Clusters::new(&graph).grown(&graph)?;
         // Crops gather few of a person's tracks, so that two tracks left apart are likelier to be one person.
-        let prior = if matches!(kind, FaceKind::Crops { .. }) { TUNING.pixel_prior } else { 1.0 };
+        let prior = if is_crop(kind) { TUNING.pixel_prior } else { 1.0 };
         let scenes = Scenes::fit(&graph, &clusters, &positions, [clothes, hair, head], setup, prior);
+        // Crops cannot tell look-alikes apart, so one that the clothes speak against is not trusted.
+        for track in if is_crop(kind) { scenes.odd_ones_out(&clusters) } else { Vec::new() } {
+            clusters.detach(&graph, &[track]);
+            graph.qualities[track] = 0.0;
+            *clusters.all.last_mut().expect("a track was just detached") = graph.cluster_of([track]);
+        }
         graph.scene = scenes.odds(&graph, &clusters);
         if graph.scene.entries().any(|edge| edge.2 > 1.0) {
             clusters = clusters.grown(&graph)?;
@@ -181,8 +187,12 @@ impl Namer {
     }
 }
 
+fn is_crop(kind: FaceKind) -> bool {
+    matches!(kind, FaceKind::Crops { .. })
+}
+
 fn sure_odds(kind: FaceKind) -> f32 {
-    if matches!(kind, FaceKind::Crops { .. }) { TUNING.pixel_sure_odds } else { TUNING.sure_odds }
+    if is_crop(kind) { TUNING.pixel_sure_odds } else { TUNING.sure_odds }
 }
 
 /// Where even the best faces are mediocre, all qualities are raised.
@@ -227,11 +237,7 @@ fn fit(
     if recentre {
         first.centre = mean_of(means.view());
     }
-    let reliability = if matches!(kind, FaceKind::Crops { .. }) {
-        TUNING.pixel_reliability
-    } else {
-        TUNING.embedding_reliability
-    };
+    let reliability = if is_crop(kind) { TUNING.pixel_reliability } else { TUNING.embedding_reliability };
     let prior = Evidence::prior(first.embed(means.clone(), &qualities).view(), reliability)?;
     if recentre {
         // Whoever fills the film lies near its mean, and is in no cluster yet: all the rest count as one person.

@@ -7,7 +7,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
 use rayon::prelude::*;
 
-use super::clusters::{Clusters, TrackGraph};
+use super::clusters::{Cluster, Clusters, TrackGraph};
 use super::tracks::{Means, Position};
 use super::tuning::TUNING;
 use crate::Sparse;
@@ -130,6 +130,21 @@ impl<'a> Scenes<'a> {
         let side = reverse.map_or(0.0, |(a, b)| 0.5 + (8.0 * (a.x - 0.5) * (b.x - 0.5)).clamp(-0.5, 0.5));
         let any = f32::from(looks.iter().any(Option::is_some));
         [any, clothes, clothes * self.nearness(a, b), hair, head, returns, side]
+    }
+
+    /// The tracks that are dressed like no other of their cluster, where all the rest, three or more, keep
+    /// their clothes.
+    pub fn odd_ones_out(&self, clusters: &Clusters) -> Vec<usize> {
+        let clothes = &self.looks[0].means;
+        let odd_one = |cluster: &Cluster| {
+            let dressed =
+                Vec::from_iter(cluster.tracks().filter(|&track| clothes.qualities[track] > 0.0).take(WINDOW));
+            let matches =
+                |a: usize, b: usize| a != b && compare(clothes, a, b).is_some_and(|(cosine, _)| cosine > 0.5);
+            let alone = Vec::from_iter(dressed.iter().filter(|&&a| !dressed.iter().any(|&b| matches(a, b))));
+            (alone.len() == 1 && dressed.len() > 3).then(|| *alone[0])
+        };
+        clusters.all.iter().filter_map(odd_one).collect()
     }
 
     /// The likeliest pairs of each track that is in no clear cluster, with tracks of other clusters.
