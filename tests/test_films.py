@@ -12,6 +12,8 @@ from person_detector import constant_detector
 from projects import click, listed, one_click_each, pointing, remux, screen_time
 from scanning import H264, encode, ffmpeg
 
+BRUNO = "trim=start_frame=50:end_frame=51,setpts=0,crop=170:190:iw*.62-85:ih*.55-95"
+
 
 @pytest.fixture(scope="module")
 def original(castlist, demo, tmp_path_factory):
@@ -148,6 +150,11 @@ def test_a_film_that_was_scanned_already_can_replace_another(castlist, demo, wor
         ("trim=start=3,setpts=PTS-STARTPTS", "lasts"),
         ("trim=start=0.4,setpts=PTS-STARTPTS", "cuts"),
         ("drawbox=y=ih/4:h=ih/2:t=fill:color=gray", "faces"),
+        # Dev's first shot has him at the top left. Bruno's face takes the place of his.
+        (
+            f"split[a][b];[b]{BRUNO}[c];[a][c]overlay=W*.3-w/2:H*.28-h/2:enable='between(n,190,224)'",
+            "someone else",
+        ),
     ],
 )
 def test_a_replacement_that_does_not_match_changes_nothing(castlist, demo, work, project, change, cause):

@@ -124,3 +124,28 @@ impl FilmFile {
         Ok(*self.digest.insert(own) == wanted)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fingerprint_covers_both_ends_and_a_digest_everything() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |name: &str, bytes: &[u8]| {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+            FilmFile::read(&folder.path().join(name)).unwrap()
+        };
+        // The SHA-256 of eight zero bytes, which are an empty file's length.
+        let empty = "af5570f5a1810b7af78caf4bc70a660f0df51e42baf91d4de5b2328de0e83dfc";
+        assert_eq!(read("empty", b"").fingerprint, empty);
+        let mut bytes = vec![7; BYTES_SAMPLED as usize + 12_345];
+        let original = read("original", &bytes);
+        assert!(read("copy", &bytes).is(&original).unwrap());
+        bytes[(BYTES_SAMPLED / PLACES_SAMPLED) as usize] = 8;
+        assert_eq!(read("twin", &bytes).fingerprint, original.fingerprint);
+        assert!(!read("twin", &bytes).is(&original).unwrap());
+        *bytes.last_mut().unwrap() = 8;
+        assert_ne!(read("other", &bytes).fingerprint, original.fingerprint);
+    }
+}

@@ -17,6 +17,8 @@ const CUT_TOLERANCE: f64 = 0.15;
 const MIN_AGREEMENT: f64 = 0.7;
 /// Faces of this quality are unlike only if they are of two people.
 const CLEAR_QUALITY: f32 = 0.5;
+/// Pixels are also unlike when a head has turned, so with them a box that overlaps this much is the same face.
+const SAME_BOX: f32 = 0.6;
 
 /// The least correlation between the features of one track in two encodings.
 fn min_correlation(kind: FeatureKind) -> f32 {
@@ -38,7 +40,7 @@ pub(crate) fn replace(
     let (before, after, number) = (films::film(db, old, home)?, films::film(db, new, home)?, old.0);
     let difference = match films::has_answers(db, new)? {
         true => Some(format!("it is film {}, and has answers of its own", new.0)),
-        false => difference(db, &before, &after, min_correlation(kind))?,
+        false => difference(db, &before, &after, kind)?,
     };
     let Some(why) = difference else {
         let description = format!("replace the file of {} with {}", before.name, after.name);
@@ -61,7 +63,12 @@ pub(crate) fn replace(
 }
 
 /// What shows that the two scans are not of the same footage at the same times.
-fn difference(db: &Connection, old: &ScannedFilm, new: &ScannedFilm, alike: f32) -> Result<Option<String>> {
+fn difference(
+    db: &Connection,
+    old: &ScannedFilm,
+    new: &ScannedFilm,
+    kind: FeatureKind,
+) -> Result<Option<String>> {
     // A file that was cut short, or scanned in part, may be replaced by the whole.
     let was_whole = old.complete && old.missing.is_empty();
     if new.end < old.end - LENGTH_TOLERANCE || was_whole && new.end > old.end + LENGTH_TOLERANCE {
@@ -81,7 +88,7 @@ fn difference(db: &Connection, old: &ScannedFilm, new: &ScannedFilm, alike: f32)
     let (before, after) = (Timeline::new(scans::tracks(db, old)?), Timeline::new(scans::tracks(db, new)?));
     let counterpart =
         |at| after.at_anchor(&new_frames, Anchor { film: new.id, ..at }).map(|hit| &after.tracks[hit.track]);
-    let (mut found, mut all) = (0.0, 0.0);
+    let (alike, mut found, mut all) = (min_correlation(kind), 0.0, 0.0);
     for track in before.tracks.iter().filter(|track| track.faces.iter().any(|face| face.views() > 0)) {
         let frame = track.best_frame();
         let other =
@@ -99,6 +106,8 @@ fn difference(db: &Connection, old: &ScannedFilm, new: &ScannedFilm, alike: f32)
         if let Some((track, other)) = track.zip(counterpart(at))
             && track.quality().min(other.quality()) >= CLEAR_QUALITY
             && correlation(db, track, other)? < alike
+            && (kind == FeatureKind::Embedding
+                || other.rect_at(new_frames.frame_at(at.time)).overlap(at.rect) < SAME_BOX)
         {
             return Ok(Some(format!("the face of the answer at {} is someone else's", moment(at.time))));
         }
