@@ -80,6 +80,7 @@ def test_a_worker_killed_in_mid_film_is_retried(client, demo, films, serial, tmp
 
 def test_local_starts_and_stops_its_own_workers(films, tmp_path):
     command = [sys.executable, "-m", "castlist", "scan", films / "c.mkv", "--cluster", "local"]
+    command.append("--faces-only")
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert Project(tmp_path / "project.castlist").films()["complete"] == [True]

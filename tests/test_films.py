@@ -150,9 +150,9 @@ def test_a_film_that_was_scanned_already_can_replace_another(castlist, demo, wor
         ("trim=start=3,setpts=PTS-STARTPTS", "lasts"),
         ("trim=start=0.4,setpts=PTS-STARTPTS", "cuts"),
         ("drawbox=y=ih/4:h=ih/2:t=fill:color=gray", "faces"),
-        # Dev's first shot has him at the top left. Bruno's face takes the place of his.
+        # In Dev's first shot, Bruno's face takes the place of his.
         (
-            f"split[a][b];[b]{BRUNO}[c];[a][c]overlay=W*.3-w/2:H*.28-h/2:enable='between(n,190,224)'",
+            f"split[a][b];[b]{BRUNO}[c];[a][c]overlay=W*.33-w/2:H*.49-h/2:enable='between(n,190,224)'",
             "someone else",
         ),
     ],
@@ -187,7 +187,8 @@ def test_a_film_scanned_for_faces_gains_its_people_and_keeps_its_answers(castlis
 
     with closing(sqlite3.connect(project)) as db:
         theirs = db.execute(
-            "SELECT body, vector FROM tracks JOIN observations ON track = id WHERE face_spans = x'' AND first_frame = 0"
+            "SELECT body, vector FROM tracks JOIN observations ON track = id"
+            " WHERE face_spans = x'' AND first_frame = 0"
         ).fetchall()
         assert theirs and all(body in project.read_bytes() for body, _ in theirs)
         castlist("forget", "--person", "Back", "--yes", cwd=work)

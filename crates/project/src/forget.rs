@@ -145,8 +145,8 @@ impl Project {
         });
         self.discard_unsaved()?;
         let forgotten = forgotten?;
+        self.write(Self::catch_up_fully)?;
         store::compact(&self.db())?;
-        self.refresh()?;
         Ok(forgotten)
     }
 

@@ -46,7 +46,6 @@ pub use labels::*;
 pub use model::*;
 pub use names::*;
 pub use naming::FaceRows;
-pub use people::*;
 pub use project::Project;
 pub use scan::*;
 pub use sheets::*;
