@@ -31,7 +31,7 @@ pub struct LostAnswer {
 }
 
 #[derive(Default)]
-pub(crate) struct Answers {
+pub(crate) struct PlacedAnswers {
     /// By id.
     pub people: Vec<Person>,
     pub by_name: HashMap<String, PersonId>,
@@ -47,7 +47,7 @@ pub(crate) struct Answers {
     pub method: Option<String>,
 }
 
-impl Answers {
+impl PlacedAnswers {
     /// Oldest first.
     pub fn about(&self, track: usize) -> &[Placed] {
         self.by_track.get(&track).map_or(&[], Vec::as_slice)
@@ -187,8 +187,8 @@ pub(crate) fn place_answers(
     facts: &BTreeMap<FactId, Fact>,
     timeline: &Timeline,
     frames_of: FramesOf,
-) -> Result<Answers> {
-    let mut answers = Answers::default();
+) -> Result<PlacedAnswers> {
+    let mut answers = PlacedAnswers::default();
     for (&id, fact) in facts {
         match *fact {
             Fact::Person(ref person) => {

@@ -9,7 +9,7 @@ use castlist_tables::name_key;
 use castlist_vision::Still;
 use rusqlite::Connection;
 
-use crate::answers::{Answers, place_answers, shape, shaping};
+use crate::answers::{PlacedAnswers, place_answers, shape, shaping};
 use crate::facts::{Fact, FactId};
 use crate::model::Origin;
 use crate::namer::SpaceNamer;
@@ -37,7 +37,7 @@ pub struct Project {
     shapes: Option<Vec<(Anchor, Claim)>>,
     pub(crate) timeline: Arc<Timeline>,
     index: OnceLock<HashMap<TrackId, usize>>,
-    pub(crate) answers: Answers,
+    pub(crate) answers: PlacedAnswers,
     pub(crate) namers: OnceLock<Vec<SpaceNamer>>,
     pub(crate) names: OnceLock<Names>,
 }
@@ -78,7 +78,7 @@ impl Project {
             shapes: None,
             timeline: Arc::default(),
             index: OnceLock::new(),
-            answers: Answers::default(),
+            answers: PlacedAnswers::default(),
             namers: OnceLock::new(),
             names: OnceLock::new(),
         };
@@ -202,7 +202,7 @@ impl Project {
         }
         self.answers = place_answers(&self.facts, &self.timeline, &|film| self.frames(film))?;
         let samples =
-            |answers: &Answers| answers.portraits.iter().map(|portrait| portrait.0).collect::<Vec<_>>();
+            |answers: &PlacedAnswers| answers.portraits.iter().map(|portrait| portrait.0).collect::<Vec<_>>();
         if samples(&before) != samples(&self.answers) {
             self.namers.take();
         }
