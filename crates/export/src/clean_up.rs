@@ -9,6 +9,7 @@ pub struct CleanUp;
 impl CleanUp {
     /// Clears what a killed command left, and prepares for signals. `has_own_interrupt` leaves Ctrl-C to the command.
     pub fn install(has_own_interrupt: bool) -> Self {
+        ffmpeg::die_with_this_process();
         clear_abandoned_drafts();
         watch_signals(has_own_interrupt);
         Self

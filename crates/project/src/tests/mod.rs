@@ -4,10 +4,9 @@ mod edits;
 mod history;
 mod rescans;
 
-use castlist_tables::Time;
 use tempfile::TempDir;
 
-use crate::{Edit, PersonId, Project, Spot, Synthetic, TrackId, Who};
+use crate::{Edit, PersonId, Project, Synthetic, TrackId, Who};
 
 /// 200 tracks of 6 people, none of them named.
 struct Fixture {
@@ -46,16 +45,6 @@ impl Fixture {
 
     fn ids(&self, tracks: &[usize]) -> Vec<TrackId> {
         tracks.iter().map(|&track| self.project.tracks()[track].id).collect()
-    }
-
-    fn spot(&self, track: usize) -> Spot {
-        let track = &self.project.tracks()[track];
-        let point = Some(track.rect_at(track.best_frame()).centre());
-        Spot {
-            video: Some(track.film.0.to_string()),
-            time: Time::Seconds(track.start.midpoint(track.end)),
-            point,
-        }
     }
 
     fn apply(&mut self, edit: Edit) {

@@ -1,10 +1,10 @@
 //! Telling a cut from movement.
 
-pub const GLANCE_WIDTH: usize = 128;
-pub const GLANCE_HEIGHT: usize = 72;
+pub const MINIATURE_WIDTH: usize = 128;
+pub const MINIATURE_HEIGHT: usize = 72;
 /// Luma pixels on each side of a block.
 const BLOCK: usize = 4;
-const BLOCKS: usize = GLANCE_WIDTH * GLANCE_HEIGHT / (BLOCK * BLOCK);
+const BLOCKS: usize = MINIATURE_WIDTH * MINIATURE_HEIGHT / (BLOCK * BLOCK);
 
 /// A cut changes at least this much, in mean grey levels.
 const LEAST_CHANGE: f32 = 5.0;
@@ -12,12 +12,12 @@ const LEAST_CHANGE: f32 = 5.0;
 const STANDS_OUT: f32 = 2.4;
 
 /// A frame as the mean luma and chroma of coarse blocks.
-pub struct Glance(Box<[[u8; BLOCKS]; 3]>);
+pub struct Miniature(Box<[[u8; BLOCKS]; 3]>);
 
-impl Glance {
-    /// From planar YUV 4:2:0 of the glance's size.
+impl Miniature {
+    /// From planar YUV 4:2:0 of the miniature's size.
     pub fn new(planes: &[u8]) -> Self {
-        let (luma, chroma) = planes.split_at(GLANCE_WIDTH * GLANCE_HEIGHT);
+        let (luma, chroma) = planes.split_at(MINIATURE_WIDTH * MINIATURE_HEIGHT);
         let (blue, red) = chroma.split_at(chroma.len() / 2);
         Self(Box::new([block_means::<BLOCK>(luma), block_means::<2>(blue), block_means::<2>(red)]))
     }
@@ -30,7 +30,7 @@ impl Glance {
 }
 
 fn block_means<const SIDE: usize>(plane: &[u8]) -> [u8; BLOCKS] {
-    const ACROSS: usize = GLANCE_WIDTH / BLOCK;
+    const ACROSS: usize = MINIATURE_WIDTH / BLOCK;
     let mut sums = [0u16; BLOCKS];
     for (y, row) in plane.chunks_exact(ACROSS * SIDE).enumerate() {
         for (sum, pixels) in sums[y / SIDE * ACROSS..].iter_mut().zip(row.as_chunks::<SIDE>().0) {

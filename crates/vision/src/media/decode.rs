@@ -1,6 +1,6 @@
 //! One FFmpeg process that decodes no more of a film than a scan needs.
 //!
-//! It sends three streams: a glance at every decoded frame, for cuts; a few whole frames a second, for faces;
+//! It sends three streams: a miniature of every decoded frame, for cuts; a few whole frames a second, for faces;
 //! and, where frames that nothing refers to are skipped, the coded packets, which still give every frame's time.
 
 use std::io::{self, ErrorKind};
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::clock::Clock;
-use super::cuts::{GLANCE_HEIGHT, GLANCE_WIDTH, Glance};
+use super::cuts::{MINIATURE_HEIGHT, MINIATURE_WIDTH, Miniature};
 use super::damage::Damage;
 use super::display::{DEINTERLACE, RUN_UP_SECONDS, to_sdr};
 use super::ffmpeg::{self, Nut, Running, Watch};
@@ -37,16 +37,16 @@ pub enum Sampling {
 pub enum Decoded {
     /// A frame exists at this time, decoded or not. These come in coding order.
     Packet(f64),
-    Glance(f64, Glance),
-    /// The frame of the latest glance, one view an eye.
+    Miniature(f64, Miniature),
+    /// The frame of the latest miniature, one view an eye.
     Views(f64, Vec<View>),
 }
 
 pub struct Decoder<'a> {
     film: &'a Film,
     nut: Nut<Running>,
-    /// The number of the glances' stream: 1 after packets, else 0.
-    glance_stream: usize,
+    /// The number of the miniatures' stream: 1 after packets, else 0.
+    miniature_stream: usize,
     stall_seconds: f64,
     size: (usize, usize),
     spare: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
@@ -68,7 +68,7 @@ impl<'a> Decoder<'a> {
         {
             // A seek that overshoots would lose frames, so try it out first.
             let mut trial = Self::at(film, seek, Sampling::EveryFrame, stall_seconds)?;
-            if matches!(trial.next(), Ok(Some(Decoded::Glance(time, _))) if time <= from) {
+            if matches!(trial.next(), Ok(Some(Decoded::Miniature(time, _))) if time <= from) {
                 return Self::at(film, seek, sampling, stall_seconds);
             }
         }
@@ -83,7 +83,7 @@ impl<'a> Decoder<'a> {
         Ok(Self {
             film,
             nut: Nut::new(Running::start(&mut command, &film.path, stall_seconds)?),
-            glance_stream: usize::from(skipping),
+            miniature_stream: usize::from(skipping),
             stall_seconds,
             size: sample_size(film),
             spare: crossbeam_channel::unbounded(),
@@ -102,7 +102,7 @@ impl<'a> Decoder<'a> {
 
     /// What tells whether a gap between this decoder's frames is damage.
     pub(super) fn damage(&mut self) -> Damage<'a> {
-        Damage::new(self.film, self.watch(), self.glance_stream > 0, self.stall_seconds)
+        Damage::new(self.film, self.watch(), self.miniature_stream > 0, self.stall_seconds)
     }
 
     /// `None` at the end of what can be read.
@@ -134,20 +134,20 @@ impl<'a> Decoder<'a> {
                 }
                 return Ok(Decoded::Packet(time - origin));
             }
-            let frame = self.nut.next()?;
-            if frame.stream < self.glance_stream {
+            let frame = self.nut.next_frame()?;
+            if frame.stream < self.miniature_stream {
                 self.nut.skip(&frame)?;
                 self.early.push(frame.time);
                 continue;
             }
             // After an edit list's cut, the film may begin with frames that are skipped.
-            let skipped_start = self.glance_stream > 0 && frame.time > TIME_OFFSET + SAME_TIME;
+            let skipped_start = self.miniature_stream > 0 && frame.time > TIME_OFFSET + SAME_TIME;
             let time =
                 frame.time - *self.origin.get_or_insert(if skipped_start { TIME_OFFSET } else { frame.time });
-            if frame.stream == self.glance_stream {
-                let mut planes = [0; GLANCE_WIDTH * GLANCE_HEIGHT * 3 / 2];
+            if frame.stream == self.miniature_stream {
+                let mut planes = [0; MINIATURE_WIDTH * MINIATURE_HEIGHT * 3 / 2];
                 self.nut.read(&frame, &mut planes)?;
-                return Ok(Decoded::Glance(time, Glance::new(&planes)));
+                return Ok(Decoded::Miniature(time, Miniature::new(&planes)));
             }
             let mut planes = self.spare.1.try_recv().unwrap_or_else(|_| vec![0; self.sample_bytes()]);
             self.nut.read(&frame, &mut planes)?;
@@ -188,7 +188,7 @@ fn command(film: &Film, seek: f64, sampling: Sampling, skipping: bool) -> Comman
     if skipping {
         command.arg("-map").arg(format!("0:{}", film.coding.stream));
     }
-    command.args(["-map", "[glances]", "-map", "[samples]", "-c:v", "rawvideo", "-threads", "1"]);
+    command.args(["-map", "[miniatures]", "-map", "[samples]", "-c:v", "rawvideo", "-threads", "1"]);
     if skipping {
         command.args(["-c:v:0", "copy"]);
     }
@@ -211,7 +211,7 @@ fn graph(film: &Film, seek: f64, sampling: Sampling) -> String {
     };
     let start = format!(
         "{left}split[all][some];\
-         [all]scale={GLANCE_WIDTH}:{GLANCE_HEIGHT}:flags=neighbor,format=yuv420p[glances];\
+         [all]scale={MINIATURE_WIDTH}:{MINIATURE_HEIGHT}:flags=neighbor,format=yuv420p[miniatures];\
          [some]{select}{DEINTERLACE}"
     );
     let (width, height) = sample_size(film);

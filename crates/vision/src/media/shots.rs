@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::cuts::{Glance, is_cut};
+use super::cuts::{Miniature, is_cut};
 use super::decode::{Decoded, Decoder, SAME_TIME};
 use crate::picture::View;
 use crate::{Film, Result, Resume, Span};
@@ -60,7 +60,7 @@ pub fn read_shots(
 
 struct PendingFrame {
     time: f64,
-    glance: Glance,
+    miniature: Miniature,
     change: f32,
     views: Option<Vec<View>>,
 }
@@ -77,7 +77,7 @@ struct Cutter<D, E> {
     /// The changes at the two frames before those waiting.
     earlier: [f32; 2],
     latest: Option<f64>,
-    last_sampled: Option<Glance>,
+    last_sampled: Option<Miniature>,
     shot: Shot,
 }
 
@@ -108,9 +108,9 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
                     seen.views = Some(views);
                 }
             }
-            Decoded::Glance(time, glance) => {
-                let change = self.waiting.back().map_or(0.0, |before| before.glance.change(&glance));
-                self.waiting.push_back(PendingFrame { time, glance, change, views: None });
+            Decoded::Miniature(time, miniature) => {
+                let change = self.waiting.back().map_or(0.0, |before| before.miniature.change(&miniature));
+                self.waiting.push_back(PendingFrame { time, miniature, change, views: None });
                 if self.waiting.len() > LOOK_AHEAD {
                     self.place_next()?;
                 }
@@ -120,7 +120,7 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
     }
 
     fn place_next(&mut self) -> Result<()> {
-        let Some(PendingFrame { time, glance, change, views }) = self.waiting.pop_front() else {
+        let Some(PendingFrame { time, miniature, change, views }) = self.waiting.pop_front() else {
             return Ok(());
         };
         let later = |index: usize| self.waiting.get(index).map_or(0.0, |seen| seen.change);
@@ -147,8 +147,8 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
         }
         self.extend(&[time]);
         let Some(views) = views else { return Ok(()) };
-        let change = self.last_sampled.as_ref().map_or(0.0, |before| before.change(&glance));
-        self.last_sampled = Some(glance);
+        let change = self.last_sampled.as_ref().map_or(0.0, |before| before.change(&miniature));
+        self.last_sampled = Some(miniature);
         let frame = self.shot.first_frame + self.shot.times.len() as u32 - 1;
         (self.emit)(Step::Sample(Sample { frame, time, views, change }))
     }
@@ -215,7 +215,7 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::cuts::{GLANCE_HEIGHT, GLANCE_WIDTH};
+    use super::super::cuts::{MINIATURE_HEIGHT, MINIATURE_WIDTH};
     use super::*;
 
     /// Shots of a 25 fps film in which only every `step`th frame is decoded and brightness flips at `cuts`.
@@ -238,8 +238,8 @@ mod tests {
             cutter.push(Decoded::Packet(time)).unwrap();
             if frame % step == 0 {
                 let grey = 60 + 100 * (cuts.iter().filter(|&&cut| cut <= frame).count() % 2) as u8;
-                let glance = Glance::new(&[grey; GLANCE_WIDTH * GLANCE_HEIGHT * 3 / 2]);
-                cutter.push(Decoded::Glance(time, glance)).unwrap();
+                let miniature = Miniature::new(&[grey; MINIATURE_WIDTH * MINIATURE_HEIGHT * 3 / 2]);
+                cutter.push(Decoded::Miniature(time, miniature)).unwrap();
                 cutter.push(Decoded::Views(time, vec![])).unwrap();
             }
         }

@@ -60,7 +60,7 @@ impl<'a> Source<'a> {
         let mut origin = None;
         loop {
             let mut planes = vec![0; self.size.0 * self.size.1 * 3 / 2];
-            match nut.next().and_then(|frame| nut.read(&frame, &mut planes).map(|()| frame.time)) {
+            match nut.next_frame().and_then(|frame| nut.read(&frame, &mut planes).map(|()| frame.time)) {
                 Ok(time) => visit(time - *origin.get_or_insert(time), planes)?,
                 Err(fault) if fault.kind() == ErrorKind::UnexpectedEof => break,
                 Err(fault) => return Err(failure(fault.to_string())),

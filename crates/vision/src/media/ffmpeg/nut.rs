@@ -69,7 +69,7 @@ impl<R: Read> Nut<R> {
     }
 
     /// The next frame's header, to be followed by [`Self::read`] or [`Self::skip`]. The end is `UnexpectedEof`.
-    pub fn next(&mut self) -> io::Result<Frame> {
+    pub fn next_frame(&mut self) -> io::Result<Frame> {
         if self.codes.is_empty() && bytes(&mut self.input)? != *SIGNATURE {
             return Err(malformed());
         }
@@ -253,7 +253,7 @@ mod tests {
         let (stream, listing) = (mux("nut"), String::from_utf8(mux("framecrc")).unwrap());
         let mut nut = Nut::new(&stream[..]);
         let mut read = vec![];
-        while let Ok(frame) = nut.next() {
+        while let Ok(frame) = nut.next_frame() {
             nut.read(&frame, &mut vec![0; frame.size]).unwrap();
             read.push([
                 frame.stream as i64,

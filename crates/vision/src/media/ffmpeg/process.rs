@@ -14,6 +14,16 @@ use crate::{Error, Result};
 
 const TICK_SECONDS: f64 = 0.1;
 
+static DIE_WITH_US: AtomicBool = AtomicBool::new(false);
+/// OpenBLAS, which NumPy loads, hangs if two threads fork at once.
+static FORKING: Mutex<()> = Mutex::new(());
+
+/// From now on, and on Linux, FFmpeg dies with this process. It takes a `fork` for each start, which runs the
+/// fork handlers of every library in the process, so it is for the command and not for a host program.
+pub fn die_with_this_process() {
+    DIE_WITH_US.store(true, Relaxed);
+}
+
 /// FFmpeg, printing only errors and reading no keys.
 pub fn command() -> Command {
     let mut command = Command::new("ffmpeg");
@@ -76,8 +86,7 @@ impl Watch {
     }
 }
 
-/// A running FFmpeg program whose output can be read. It is killed when it stalls or is dropped, and on
-/// Linux when castlist dies.
+/// A running FFmpeg program whose output can be read. It is killed when it stalls or is dropped.
 pub struct Running {
     pub(crate) watch: Arc<Watch>,
     output: ChildStdout,
@@ -95,13 +104,16 @@ impl Running {
         let (tell, started) = mpsc::channel();
         // The watchdog is the child's parent, since it lives as long as the child is wanted.
         thread::spawn(move || {
-            die_with_this_thread(&mut command);
+            let forking = DIE_WITH_US.load(Relaxed).then(|| {
+                die_with_this_thread(&mut command);
+                FORKING.lock()
+            });
             let spawned = command.stdout(Stdio::piped()).stderr(messages).spawn().map(|mut child| {
                 let output = child.stdout.take().expect("it is piped");
                 let (waited, stalled) = (AtomicU32::new(0), AtomicBool::new(false));
                 (Arc::new(Watch { child: Mutex::new(child), waited, stalled, log }), output)
             });
-            drop(command);
+            drop((command, forking));
             let guarded = spawned.as_ref().map_or(Weak::new(), |(watch, _)| Arc::downgrade(watch));
             let _ = tell.send(spawned);
             guard(&guarded, stall_seconds);
