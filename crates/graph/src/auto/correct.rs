@@ -10,7 +10,7 @@ use super::space::{Space, mean_of};
 use super::tuning::TUNING;
 use crate::neighbours::kmeans;
 use crate::rows::dot;
-use crate::{Answers, Matrix, Reconciled, Result};
+use crate::{Answers, Matrix, Reconciled, Result, Sparse};
 
 const MAX_LLOYD_ROUNDS: usize = 8;
 /// Further contradicting tracks are set aside alone.
@@ -21,7 +21,8 @@ const MAX_PARTS: usize = 16;
 enum Pin {
     Label(usize),
     Rejection,
-    CannotLink(usize),
+    /// Cannot-linked tracks are on different sides.
+    Side(usize),
 }
 
 pub struct Corrected {
@@ -75,9 +76,20 @@ fn pins(clusters: &Clusters, answers: &Answers, said: &Reconciled) -> BTreeMap<u
     let rejected =
         answers.rejected.iter().filter(|&&(track, class)| held.contains(&(clusters.of[track], class)));
     let inside = answers.cannot_links.iter().filter(|&&(a, b)| a != b && clusters.of[a] == clusters.of[b]);
-    let open = (rejected.map(|&(track, _)| (track, Pin::Rejection)))
-        .chain(inside.flat_map(|&(a, b)| [a, b].map(|track| (track, Pin::CannotLink(said.leaders[track])))))
-        .filter(|&(track, _)| said.given[track].is_none());
+    // Tracks take the first side that none of their partners has, so that "not this one" does not part the rest.
+    let apart =
+        Sparse::undirected(clusters.of.len(), inside.map(|&(a, b)| (said.leaders[a], said.leaders[b], 1.0)));
+    let mut sides: BTreeMap<usize, usize> = BTreeMap::new();
+    for (track, ..) in apart.entries() {
+        if !sides.contains_key(&track) {
+            let taken = Vec::from_iter(apart.row(track).filter_map(|(other, _)| sides.get(&other).copied()));
+            sides.insert(track, (0..).find(|side| !taken.contains(side)).unwrap_or(0));
+        }
+    }
+    let ends = answers.cannot_links.iter().flat_map(|&(a, b)| [a, b]);
+    let sided = ends.filter_map(|track| Some((track, Pin::Side(*sides.get(&said.leaders[track])?))));
+    let open = rejected.map(|&(track, _)| (track, Pin::Rejection)).chain(sided);
+    let open = open.filter(|&(track, _)| said.given[track].is_none());
     let mut pins: BTreeMap<u32, Vec<_>> = BTreeMap::new();
     for (track, pin) in open.chain(labels.map(|(track, class)| (track, Pin::Label(class)))) {
         pins.entry(clusters.of[track]).or_default().push((track, pin));

@@ -137,6 +137,13 @@ fn rejecting_one_track_leaves_the_person_the_rest() {
 }
 
 #[test]
+fn a_track_split_off_a_group_leaves_the_rest_together() {
+    let cannot_links = (2..90).step_by(2).map(|track| (0, track)).collect();
+    let groups = film(&episode(), &[]).name(&Answers { cannot_links, ..Answers::default() }).unwrap().groups;
+    assert!((2..90).step_by(2).all(|track| groups[track] == groups[2] && groups[track] != groups[0]));
+}
+
+#[test]
 fn a_must_link_carries_a_name_to_another_look() {
     let answers = Answers { must_links: vec![(2, 3)], ..labelled(&[(0, 0)]) };
     let (people, naming) = (episode(), film(&episode(), &[]).name(&answers).unwrap());
