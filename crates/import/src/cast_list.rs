@@ -6,8 +6,8 @@ use std::path::Path;
 use castlist_project::{Batch, Error, Person, PersonId, Project, Result, counted};
 use castlist_tables::{Row, Table, name_key, read_bytes, tidy_name};
 
-use crate::Imported;
 use crate::cast_columns::{CastColumns, heading_weight};
+use crate::imported::Imported;
 use crate::matching::{is_misspelling, is_same_holder, qualified};
 
 const MAX_COLUMNS: usize = 1000;

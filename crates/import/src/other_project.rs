@@ -11,8 +11,8 @@ use castlist_tables::name_key;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tempfile::NamedTempFile;
 
-use crate::Imported;
 use crate::cast_list::details;
+use crate::imported::Imported;
 use crate::labels::is_same_box;
 use crate::matching::{is_same_holder, qualified};
 
