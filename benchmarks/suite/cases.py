@@ -15,11 +15,13 @@ from suite.measure import CASTLIST, Job, castlist, program, python
 Maker = Callable[[Inputs], Job]
 ROWS = 5000
 DENSE_ROWS = 1000
-# The exports that choose by a person: their option, and their keyword.
+# The exports that choose by a person: their option, their keyword, and who. An EDL holds only 999 events.
 NEEDS_A_PERSON = {
-    "cut": ("--person", "people"),
-    "selects": ("--with", "with_people"),
-    "blur": ("--keep", "keep"),
+    "cut": ("--person", "people", "Person 1"),
+    "selects": ("--with", "with_people", "Person 1"),
+    "selects-fcpxml": ("--with", "with_people", "Person 1"),
+    "selects-edl": ("--with", "with_people", "Person 40"),
+    "blur": ("--keep", "keep", "Person 1"),
 }
 BENCHMARKS = str(Path(__file__).resolve().parent.parent)
 
@@ -178,35 +180,28 @@ def exports() -> Iterator[Case]:
         )
 
     listed = run(CASTLIST, "export", "--help").decode().split("Formats:")[1]
-    for form in re.findall(r"^  ([a-z-]+)  ", listed, re.MULTILINE):
+    for form in re.findall(r"^  ([a-z-]+) ", listed, re.MULTILINE):
         project = (
             partial(Inputs.scanned, footage=PLAIN) if form in ("video", "cut", "blur") else Inputs.project
         )
-        output = {"crops": "crops", "selects": "selects.otio"}.get(form, ".")
+        output = "crops" if form == "crops" else "."
         command, call = f"export|--format|{form}|--output|{output}", f"export({output!r}, {form!r}"
         if form in NEEDS_A_PERSON:
-            option, keyword = NEEDS_A_PERSON[form]
-            command, call = f"{command}|{option}|Person 1", f"{call}, {keyword}='Person 1'"
+            option, keyword, who = NEEDS_A_PERSON[form]
+            command, call = f"{command}|{option}|{who}", f"{call}, {keyword}={who!r}"
         peer = ("encoding alone", reencode) if form in ("video", "blur") else None
         for case in both(f"export/{form}", project, command, f"{call})"):
             yield Case(case.name, case.job, peer)
-        yield Case(f"export/{form}/page", partial(from_page, form, project), peer)
-    for name, project, output, form, options, keywords in [
-        (
-            "selects-fcpxml",
-            Inputs.project,
-            "s.fcpxml",
-            "selects",
-            "|--with|Person 1",
-            "with_people='Person 1'",
-        ),
-        ("selects-edl", Inputs.project, "s.edl", "selects", "|--with|Person 40", "with_people='Person 40'"),
-        ("screen-time-by", Inputs.project, "t.csv", "screen-time", "|--by|role", "by='role'"),
-        ("screen-time-faces", Inputs.project, "t.csv", "screen-time", "|--faces-only", "faces_only=True"),
-        ("screen-time-audited", Inputs.audited, "t.csv", "screen-time", "", ""),
+        # The page takes its selects from a search, which `Page` does not make.
+        if not form.startswith("selects"):
+            yield Case(f"export/{form}/page", partial(from_page, form, project), peer)
+    for name, project, options, keywords in [
+        ("screen-time-by", Inputs.project, "|--by|role", "by='role'"),
+        ("screen-time-faces", Inputs.project, "|--faces-only", "faces_only=True"),
+        ("screen-time-audited", Inputs.audited, "", ""),
     ]:
-        command = f"export|--format|{form}|--output|{output}{options}"
-        yield from both(f"export/{name}", project, command, f"export({output!r}, {form!r}, {keywords})")
+        command = f"export|--format|screen-time|--output|t.csv{options}"
+        yield from both(f"export/{name}", project, command, f"export('t.csv', 'screen-time', {keywords})")
 
 
 def scans() -> Iterator[Case]:
