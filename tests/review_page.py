@@ -128,9 +128,12 @@ def watch(page, server, time, film=1):
     page.goto(f"{server.url}#film/{film}/{time}")
     shown = """(time) => {
         const [video, picture] = document.querySelectorAll(".screen > :is(video, img)");
-        return video?.currentTime > time && !video.seeking || picture?.src.includes(`time=${time}&`);
+        const sought = video?.readyState >= 2 && video.currentTime > time && !video.seeking;
+        return sought || picture?.src.includes(`time=${time}&`);
     }"""
     page.wait_for_function(shown, arg=time)
+    # The boxes follow at an event, which comes a moment later.
+    page.wait_for_timeout(50)
 
 
 def download(page, title):

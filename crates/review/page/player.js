@@ -46,6 +46,7 @@ export class Player {
     video.addEventListener("loadedmetadata", () => video.videoWidth === 0 && this.#failed(), { signal });
     video.addEventListener("playing", () => (this.picture.hidden = true));
     video.addEventListener("seeked", () => this.#follow());
+    video.addEventListener("loadeddata", () => this.source === "file" && this.#follow());
     video.addEventListener("ended", () => this.pause());
     if (source === "file") video.src = `film/${film.id}/file`;
     signal.addEventListener("abort", () => {
@@ -60,6 +61,8 @@ export class Player {
     if (this.source === "file") {
       // A little into the frame, so that rounding cannot show the one before.
       this.video.currentTime = this.time + 0.001;
+      // Before the film has loaded there is no earlier picture for the boxes to stay on.
+      if (this.video.readyState === this.video.HAVE_NOTHING) this.shownTime = this.time;
     } else if (this.playing) {
       this.#openStream();
     } else {
