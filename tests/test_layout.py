@@ -11,7 +11,7 @@ CRATES = sorted((Path(__file__).parent.parent / "crates").iterdir())
 DEFINITION = re.compile(
     r"^(?:pub\S* )?(?:async )?(?:struct|enum|trait|type|fn|const|static) (\w+)", re.MULTILINE
 )
-IMPORT = re.compile(r"^(?:pub\S* )?use ((?:crate|super|self)::[^;]+);", re.MULTILINE)
+IMPORT = re.compile(r"^(?:pub\S* )?use ([^;]+);", re.MULTILINE)
 
 
 def paths_of(tree):
@@ -40,7 +40,7 @@ def imports(crate):
     graph = {module: set() for module in sources}
     for module, code in sources.items():
         for root, *rest in (path for tree in IMPORT.findall(code) for path in paths_of(tree)):
-            start = {"crate": (), "super": module[:-1], "self": module}[root]
+            start = {"crate": (), "super": module[:-1], "self": module}.get(root, (*module, root))
             whole = (*start, *(part for part in rest if part != "self"))
             below = (
                 [home for home in defined[whole[-1]] if home[: len(whole) - 1] == whole[:-1]] if whole else []
