@@ -126,10 +126,10 @@ def test_bad_parameters_are_refused_by_name(castlist, faces, method, cause):
 )
 def test_bad_labels_are_refused_and_the_output_is_kept(castlist, faces, tmp_path, labels, cause):
     output = tmp_path / "names.csv"
-    output.write_text("row,name\n0,before\n")
+    output.write_text("row,name,confidence\n0,before,1\n")
     table = write_table(tmp_path / "labels.csv", "row,name", labels)
     assert cause in castlist.fails("propagate", *faces.options, "--labels", table, "--output", output)
-    assert output.read_text() == "row,name\n0,before\n"
+    assert output.read_text() == "row,name,confidence\n0,before,1\n"
 
 
 def test_bad_files_are_refused(castlist, faces, chain, tmp_path):
