@@ -58,11 +58,12 @@ impl Problem<'_> {
         let partners = own.tracks().flat_map(|track| self.cannot.partners(track));
         let mut others = Vec::from_iter(partners.map(|other| of[other] as usize));
         others.sort_unstable();
-        others
-            .chunk_by(|a, b| a == b)
-            .filter(|run| 4 * run.len() >= own.members.len())
-            .map(|run| run[0])
-            .collect()
+        // One person is now and then tracked twice, so a single meeting does not part two clusters of clear faces.
+        let is_excused = |run: &[usize]| {
+            run.len() == 1 && own.is_clear() && self.corrected.clusters.all[run[0]].members.len() > 1
+        };
+        let runs = others.chunk_by(|a, b| a == b).filter(|run| 4 * run.len() >= own.members.len());
+        runs.filter(|run| !is_excused(run)).map(|run| run[0]).collect()
     }
 
     /// A cluster's odds with those that are near it by face or in its scene, and whether they are in its scene.

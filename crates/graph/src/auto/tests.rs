@@ -144,6 +144,12 @@ fn a_track_split_off_a_group_leaves_the_rest_together() {
 }
 
 #[test]
+fn a_person_who_is_tracked_twice_loses_only_that_track() {
+    let classes = film(&[0, 0, 0, 0, 0, 1, 1, 2], &[(2, 3)]).name(&labelled(&[(4, 0)])).unwrap().classes;
+    assert_eq!(classes[..5].iter().flatten().count(), 4);
+}
+
+#[test]
 fn a_must_link_carries_a_name_to_another_look() {
     let answers = Answers { must_links: vec![(2, 3)], ..labelled(&[(0, 0)]) };
     let (people, naming) = (episode(), film(&episode(), &[]).name(&answers).unwrap());
