@@ -73,7 +73,8 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         self.transduction_: Array = _inputs.name_rows(classes, report["classes"])
         self.confidence_: Array = report["confidences"]
         self.view_weights_: Array = report["view_weights"]
-        self.n_iter_: int = max(report["iterations"], 1)  # scikit-learn counts a solve with nothing to do as 1
+        # scikit-learn counts a solve with nothing to do as one iteration.
+        self.n_iter_: int = max(report["iterations"], 1)
         self.converged_: bool = report["converged"]
         self._scores = report["scores"]
         self.label_distributions_: Any = self._scores[:, : len(classes)]
