@@ -34,6 +34,6 @@ pub use nets::{has_cached_models, use_onnx_runtime};
 pub use people::{Object, ObjectKind, People, PersonDetector};
 pub use picture::View;
 pub use pipeline::Event;
-pub use scanner::Scanner;
+pub use scanner::{NO_FACE_QUALITY, Scanner};
 pub use settings::*;
 pub use track::*;

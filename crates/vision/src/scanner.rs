@@ -18,7 +18,7 @@ use crate::shot::Models;
 use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, Rect, Result, Resume, Settings};
 
 /// The quality of a drawn box in which no face is found: it keeps its name, and carries it to no other track.
-const NO_FACE_QUALITY: f32 = 0.02;
+pub const NO_FACE_QUALITY: f32 = 0.02;
 
 /// A face with this score needs no other turn of its photograph to be tried.
 const SURELY_UPRIGHT: f32 = 0.92;

@@ -1,7 +1,16 @@
 //! Arithmetic on feature vectors.
 
+/// In independent lanes, which the compiler turns into vector code.
+#[inline(always)]
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let ((a, a_rest), (b, b_rest), mut lanes) = (a.as_chunks::<16>(), b.as_chunks::<16>(), [0.0; 16]);
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..16 {
+            lanes[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
+    std::hint::black_box(lanes).into_iter().chain(rest).sum()
 }
 
 pub fn unit(mut values: Vec<f32>) -> Vec<f32> {

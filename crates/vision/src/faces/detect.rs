@@ -1,6 +1,4 @@
-//! The two face detectors, each run on one area of a picture at one size.
-
-use std::cell::RefCell;
+//! What a face detector does with one area of a picture at one size, and the neural one.
 
 use crate::constants::search::LEAST_SCORE;
 use crate::nets::Network;
@@ -8,8 +6,6 @@ use crate::nets::yunet::{CELL_VALUES, STRIDES};
 use crate::picture::View;
 use crate::vector::ramp;
 use crate::{Rect, Result};
-
-const CASCADE_MODEL: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
 
 /// Both eyes, the nose and both corners of the mouth, each pair from the picture's left.
 pub type Landmarks = [(f32, f32); 5];
@@ -62,27 +58,6 @@ impl FaceDetector for YuNet {
     }
 }
 
-/// SeetaFace's cascade, the classic engine's detector.
-pub struct Cascade;
-
-impl FaceDetector for Cascade {
-    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
-        thread_local! {
-            // Making one costs more than searching a small window with it.
-            static CASCADE: RefCell<Box<dyn rustface::Detector>> = {
-                let model = rustface::read_model(CASCADE_MODEL).expect("the built-in model");
-                RefCell::new(rustface::create_detector_with_model(model))
-            };
-        }
-        let grey = view.grey(area, width, height);
-        Ok(CASCADE.with_borrow_mut(|cascade| run_cascade(&mut **cascade, &grey, width, height)))
-    }
-
-    fn ability(&self) -> Ability {
-        Ability { search_pixels: 640.0 * 360.0, smallest_face: 40.0, frontal_only: true }
-    }
-}
-
 /// The best detection of each face, best first.
 pub fn distinct(mut found: Vec<Detection>) -> Vec<Detection> {
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -118,31 +93,4 @@ fn read_yunet(outputs: &[Vec<f32>], width: usize) -> Vec<Detection> {
     }
     found.retain(|face| face.score >= LEAST_SCORE);
     found
-}
-
-fn run_cascade(
-    cascade: &mut dyn rustface::Detector,
-    grey: &[u8],
-    width: usize,
-    height: usize,
-) -> Vec<Detection> {
-    cascade.set_score_thresh(0.5);
-    cascade.set_pyramid_scale_factor(0.8);
-    cascade.set_slide_window_step(4, 4);
-    let faces = cascade.detect(&rustface::ImageData::new(grey, width as u32, height as u32));
-    let convert = |face: &rustface::FaceInfo| {
-        let at = face.bbox();
-        Detection {
-            rect: Rect {
-                x: at.x() as f32,
-                y: at.y() as f32,
-                width: at.width() as f32,
-                height: at.height() as f32,
-            },
-            // The cascade's score sums overlapping windows: about 1 for a lone one, 30 for a clear face.
-            score: 0.6 + 0.35 * ramp((face.score() as f32).ln(), 0.0, 3.4),
-            landmarks: None,
-        }
-    };
-    faces.iter().map(convert).collect()
 }
