@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use castlist_export::{Options, screen_times};
-use castlist_project::{Cell, Project, Sheet, counted};
+use castlist_project::{Cast, Cell, Project, Sheet, counted};
 
 use crate::options::ProjectArg;
 use crate::output::{Format, FormatArg, remark, say};
@@ -26,11 +26,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let project = self.project.open()?;
+        let mut project = self.project.open_unloaded()?;
+        match self.output.format == Format::Text && !self.all && !self.faces_only {
+            true => project.load_answered()?,
+            false => project.load_all()?,
+        }
         match self.output.format {
             format if self.faces_only => Ok(format.print(&face_time(&project)?, "Nobody has a name yet.")?),
             Format::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
-            format => Ok(format.print(&project.cast_sheet(usize::MAX)?, "")?),
+            format => Ok(format.print(&project.cast_sheet(&project.cast()?, usize::MAX)?, "")?),
         }
     }
 }
@@ -38,7 +42,7 @@ impl Args {
 fn face_time(project: &Project) -> Result<Sheet> {
     let seconds = screen_times(project, &Options { faces_only: true, ..Options::default() })?;
     let people = project.names()?.cast.iter().filter_map(|role| role.who.person());
-    let mut sheet = project.cast_sheet(0)?;
+    let mut sheet = project.cast_sheet(&project.cast()?, 0)?;
     let mut rows: Vec<_> =
         people.map(|id| seconds.get(&id).copied().unwrap_or(0.0)).zip(sheet.rows).collect();
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -53,8 +57,8 @@ pub fn print(project: &Project) -> Result<()> {
 }
 
 fn summarise(project: &Project, unnamed: usize) -> Result<()> {
-    project.keep_names()?;
-    let mut sheet = project.cast_sheet(unnamed)?;
+    let cast = project.cast()?;
+    let mut sheet = project.cast_sheet(&cast, unnamed)?;
     for row in &mut sheet.rows {
         if let Cell::Count(group) = std::mem::replace(&mut row[1], Cell::Empty) {
             (row[0], row[4]) = (Cell::Text(format!("(unnamed {group})")), Cell::Empty);
@@ -64,27 +68,26 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
         }
     }
     sheet.columns[2] = "screen_time".into();
-    let nobody =
-        if project.tracks().is_empty() { "No faces were found." } else { "Nobody is seen clearly enough." };
+    let nobody = if cast.face_seconds == 0.0 && project.tracks().is_empty() {
+        "No faces were found."
+    } else {
+        "Nobody is seen clearly enough."
+    };
     Format::Text.print(&sheet, nobody)?;
 
-    let names = project.names()?;
-    if names.cast.len() > sheet.rows.len() {
-        say(format!("and {} more unnamed (`castlist cast --all`)", names.cast.len() - sheet.rows.len()))?;
+    if let more @ 1.. = cast.roles.len() + cast.left_out - sheet.rows.len() {
+        say(format!("and {more} more unnamed (`castlist cast --all`)"))?;
     }
-    if names.named_seconds > 0.0 {
-        say(format!(
-            "{:.0}% of the screen time is named.",
-            100.0 * names.named_seconds / names.face_seconds
-        ))?;
-    } else if !names.cast.is_empty() {
+    if cast.named_seconds > 0.0 {
+        say(format!("{:.0}% of the screen time is named.", 100.0 * cast.named_seconds / cast.face_seconds))?;
+    } else if !cast.roles.is_empty() {
         say("Nobody has a name yet: give them with `castlist review`, or with `suggest` and `label`.")?;
     }
-    warn(project)
+    warn(project, &cast)
 }
 
 /// Tells of all that makes the names less than they seem.
-pub fn warn(project: &Project) -> Result<()> {
+pub fn warn(project: &Project, cast: &Cast) -> Result<()> {
     project.names()?.notes.iter().for_each(remark);
     let unfinished: Vec<_> = project.films().iter().filter(|film| !film.complete).collect();
     if let Some(film) = unfinished.first() {
@@ -100,7 +103,7 @@ pub fn warn(project: &Project) -> Result<()> {
             "the films were scanned with different engines, so names do not pass between them: `castlist scan` does them all with one",
         );
     }
-    if let lost @ 1.. = project.lost_answers().len() {
+    if let lost @ 1.. = cast.lost_answers {
         remark(format!(
             "kept, but without a face in the present scan: {} (`castlist answers --lost`)",
             counted(lost, "answer")

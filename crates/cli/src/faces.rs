@@ -35,7 +35,8 @@ impl PairArgs {
             time: self.other_time.unwrap_or(first.time),
             point: self.other_x.zip(self.other_y),
         };
-        let mut project = self.project.open()?;
+        let mut project = self.project.open_unloaded()?;
+        project.load_spots([&first, &second])?;
         let edit = project.pair_edit(&first, &second, same)?;
         Ok(say_done(project.apply(&edit)?)?)
     }
@@ -51,8 +52,10 @@ pub struct SplitArgs {
 
 impl SplitArgs {
     pub fn run(self) -> Result<()> {
-        let mut project = self.project.open()?;
-        let edit = project.split_edit(&self.face.spot()?)?;
+        let mut project = self.project.open_unloaded()?;
+        let spot = self.face.spot()?;
+        project.load_spots([&spot])?;
+        let edit = project.split_edit(&spot)?;
         Ok(say_done(project.apply(&edit)?)?)
     }
 }

@@ -45,7 +45,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         if let Some(folder) = &self.portraits {
-            let mut project = self.project.open()?;
+            let mut project = self.project.open_unloaded()?;
             let (step, notes) = project.add_portraits(folder, self.models.models)?;
             notes.iter().for_each(remark);
             say_done(step)?;
@@ -57,7 +57,7 @@ impl Args {
             (.., Some(name)) => Labels::one(self.face.spot()?, Said::IsNot(name)),
             _ => Labels::one(self.face.spot()?, Said::Ignore),
         };
-        let mut project = self.project.open()?;
+        let mut project = self.project.open_unloaded()?;
         apply(&mut project, &labels, self.skip_missed)?;
         crate::cast::print(&project)
     }

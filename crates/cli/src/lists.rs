@@ -28,7 +28,10 @@ impl Args {
     }
 
     pub fn history(self) -> Result<()> {
-        self.print(Project::history_sheet, "There are no edits.")
+        Ok(self
+            .output
+            .format
+            .print(&self.project.open_unloaded()?.history_sheet()?, "There are no edits.")?)
     }
 }
 

@@ -17,6 +17,11 @@ impl ProjectArg {
     pub fn open(&self) -> castlist_project::Result<Project> {
         Project::open(&self.project)
     }
+
+    /// For a command that loads the films it needs.
+    pub fn open_unloaded(&self) -> castlist_project::Result<Project> {
+        Project::open_unloaded(&self.project)
+    }
 }
 
 /// Which face: `--time`, with `--x` and `--y` where several are on screen.

@@ -142,16 +142,18 @@ impl Args {
             |is: fn(&Status) -> bool| scanned.outcomes.iter().filter(|outcome| is(&outcome.status)).count();
         let (all, failed) = (scanned.outcomes.len(), count(|status| matches!(status, Status::Failed(_))));
         if failed < all {
-            let mut project = self.project.open()?;
+            let mut project = self.project.open_unloaded()?;
             self.method.map(|method| project.set_method(&method)).transpose()?;
             if let Some(labels) = &labels {
                 crate::label::apply(&mut project, labels, false)
                     .context("the scan is saved, but no label")?;
             }
-            if project.tracks().is_empty() {
-                crate::cast::warn(&project)?;
-            } else {
-                crate::cast::print(&project)?;
+            project.load_answered()?;
+            match project.cast()? {
+                cast if cast.face_seconds == 0.0 && project.tracks().is_empty() => {
+                    crate::cast::warn(&project, &cast)?
+                }
+                _ => crate::cast::print(&project)?,
             }
             scanned.advice.into_iter().for_each(remark);
         }

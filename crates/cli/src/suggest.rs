@@ -28,9 +28,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let project = self.project.open()?;
+        let mut project = self.project.open_unloaded()?;
+        project.load_questions(self.count)?;
         if let Some(path) = &self.pictures {
             castlist_export::check_output(path, self.force)?;
+            project.load_all()?;
             let page = castlist_review::picture_page(&project, self.count)?;
             write_whole(path, |out| out.write_all(page.as_bytes()))?;
         }

@@ -6,11 +6,11 @@ use crate::options::ProjectArg;
 use crate::output::say;
 
 pub fn undo(project: ProjectArg) -> Result<()> {
-    let step = project.open()?.undo()?.context("there is nothing to undo")?;
+    let step = project.open_unloaded()?.undo()?.context("there is nothing to undo")?;
     Ok(say(format!("Undone: {}.", step.description))?)
 }
 
 pub fn redo(project: ProjectArg) -> Result<()> {
-    let step = project.open()?.redo()?.context("there is nothing to redo")?;
+    let step = project.open_unloaded()?.redo()?.context("there is nothing to redo")?;
     Ok(say(format!("Redone: {}.", step.description))?)
 }

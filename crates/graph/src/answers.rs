@@ -43,12 +43,27 @@ struct Component {
 }
 
 impl Answers {
+    /// The tracks that it speaks of, some of them several times.
+    pub fn tracks(&self) -> impl Iterator<Item = usize> {
+        let pairs = self.must_links.iter().chain(&self.cannot_links).flat_map(|&(a, b)| [a, b]);
+        let classed = self.labels.iter().chain(&self.rejected).map(|&(track, _)| track);
+        pairs.chain(classed).chain(self.ignored.iter().chain(&self.skipped).copied())
+    }
+
+    /// The same with other numbers for the tracks, less what it says of those that get none.
+    pub fn renumbered(&self, new: impl Fn(usize) -> Option<usize>) -> Self {
+        let [labels, rejected] = [&self.labels, &self.rejected]
+            .map(|all| all.iter().filter_map(|&(track, class)| Some((new(track)?, class))).collect());
+        let [must_links, cannot_links] = [&self.must_links, &self.cannot_links]
+            .map(|all| all.iter().filter_map(|&(a, b)| new(a).zip(new(b))).collect());
+        let [ignored, skipped] =
+            [&self.ignored, &self.skipped].map(|all| all.iter().filter_map(|&track| new(track)).collect());
+        Self { labels, rejected, must_links, cannot_links, ignored, skipped }
+    }
+
     /// `together` lists the pairs of the `tracks` that share a frame.
     pub fn reconcile(&self, tracks: usize, together: &[(usize, usize)]) -> Result<Reconciled> {
-        let pairs = self.must_links.iter().chain(&self.cannot_links).map(|&(a, b)| a.max(b));
-        let classed = self.labels.iter().chain(&self.rejected).map(|&(track, _)| track);
-        let mut mentioned = pairs.chain(classed).chain(self.ignored.iter().chain(&self.skipped).copied());
-        if let Some(row) = mentioned.find(|&track| track >= tracks) {
+        if let Some(row) = self.tracks().find(|&track| track >= tracks) {
             return Err(Error::NoSuchRow { what: "an answer", row, rows: tracks });
         }
         let (mut given, mut ignored) = (vec![None; tracks], vec![false; tracks]);

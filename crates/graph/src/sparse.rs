@@ -1,9 +1,11 @@
 //! Square sparse matrices: the weights of a graph.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Result};
 
 /// A square matrix in compressed rows, with each row's columns ascending and distinct.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sparse {
     starts: Vec<usize>,
     columns: Vec<u32>,

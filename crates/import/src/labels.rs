@@ -200,6 +200,11 @@ impl Labels {
     pub fn apply(&self, project: &mut Project, skip_missed: bool) -> Result<Labelled> {
         let mut labelling =
             Labelling { labels: self, skip_missed, boxes: Vec::new(), skipped: 0, notes: Vec::new() };
+        let others = self.labels.iter().filter_map(|label| match &label.said {
+            Said::Same(other) | Said::Different(other) => Some(other),
+            _ => None,
+        });
+        project.load_spots(self.labels.iter().map(|label| &label.spot).chain(others))?;
         // Reading a film takes too long to do it while other writers wait.
         labelling.describe_boxes(project)?;
         let step = project.batch(&mut labelling, &[Labelling::shape_tracks, Labelling::answer])?;

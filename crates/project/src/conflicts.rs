@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::facts::Fact;
 use crate::{Anchor, Claim, PersonId, Project, Result};
+use castlist_store::facts::Fact;
 
 /// Tracks are indices into [`Project::tracks`].
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +73,7 @@ impl Project {
         }
         let joined = given.into_iter().filter(|(_, people)| people.len() > 1);
         conflicts.extend(joined.map(|(track, people)| Conflict::TwoNames { track, people }));
-        for (first, second) in self.timeline.together() {
+        for (first, second) in self.timeline.together(0..self.tracks().len()) {
             let (one, two) = (&self.tracks()[first], &self.tracks()[second]);
             let frame = two.first.midpoint(one.last.min(two.last));
             if let Some(person) = person(first).filter(|&id| person(second) == Some(id))

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use castlist_tables::{name_key, tidy_name};
+use castlist_tables::name_key;
 
-use crate::answers::Placed;
-use crate::facts::{Fact, FactId};
-use crate::store::{Counter, for_json, history};
-use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId};
-
-const MAX_NAME_CHARACTERS: usize = 200;
+use crate::{Anchor, Claim, Person, PersonId, Project, Result, Step, TrackId};
+use castlist_store::facts::{Fact, FactId};
+use castlist_store::placement::Placed;
+use castlist_store::{Counter, checked_name, for_json, history};
 
 pub(crate) struct Draft<'a> {
     pub project: &'a Project,
@@ -23,18 +21,6 @@ pub(crate) struct Draft<'a> {
     pub touched: HashSet<usize>,
     /// Each person's own fact.
     records: HashMap<PersonId, FactId>,
-}
-
-/// The name as it will be stored.
-pub(crate) fn checked_name(name: &str) -> Result<String> {
-    let name = tidy_name(name);
-    match name.chars().count() {
-        0 => Err(Error::Invalid("a name cannot be empty".into())),
-        1..=MAX_NAME_CHARACTERS => Ok(name),
-        length => {
-            Err(Error::Invalid(format!("a name has at most {MAX_NAME_CHARACTERS} characters, not {length}")))
-        }
-    }
 }
 
 impl Project {

@@ -2,10 +2,10 @@
 
 use castlist_vision::{Engine, Face, Rect, Scanner, Settings};
 
-use crate::facts::Fact;
-use crate::store::samples;
-use crate::timeline::{Hit, offset};
 use crate::{Anchor, Claim, Error, FilmId, Project, Result, Step};
+use castlist_store::facts::Fact;
+use castlist_store::samples;
+use castlist_store::timeline::{Hit, offset};
 
 /// A box is drawn round a known face if its centre is this near the face's; 1 is the face's edge.
 const CENTRED: f32 = 0.5;

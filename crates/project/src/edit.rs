@@ -5,9 +5,10 @@ mod seen;
 
 use std::collections::HashSet;
 
-use crate::draft::{Draft, checked_name};
-use crate::facts::Fact;
+use crate::draft::Draft;
 use crate::{Anchor, Claim, Error, Person, PersonId, Project, Result, Step, TrackId, counted};
+use castlist_store::checked_name;
+use castlist_store::facts::Fact;
 
 pub use seen::Seen;
 

@@ -8,7 +8,8 @@ use castlist_vision::{
 };
 use rusqlite::Connection;
 
-use crate::{Error, Project, Result, store};
+use crate::{Error, Project, Result};
+use castlist_store as store;
 
 const MODELS_VARIABLE: &str = "CASTLIST_MODELS";
 /// The settings of the project's last scan.

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use castlist_tables::name_key;
 
-use crate::facts::{Fact, FactId};
-use crate::model::Origin;
-use crate::store::history::{self, PastFact};
-use crate::store::{self, films, scans};
 use crate::{Anchor, Claim, Error, FilmId, Person, PersonId, Project, Result, Who};
+use castlist_store::facts::{Fact, FactId};
+use castlist_store::history::{self, PastFact};
+use castlist_store::model::Origin;
+use castlist_store::{self as store, films, scans};
 
 /// How much was removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -161,7 +161,7 @@ impl Project {
             match (doomed.binary_search(&index), track.id.origin()) {
                 (Ok(_), _) => scans::delete_stills(&db, scan, track)?,
                 (Err(_), Origin::Scanned(row)) => {
-                    scans::copy_piece(&db, scan, row, self.as_scanned(track), track)?
+                    scans::copy_piece(&db, scan, row, self.scanned.whole(track), track)?
                 }
                 (Err(_), Origin::Drawn(_)) => {}
             }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 
 use castlist_tables::Time;
 
-use crate::timeline::Hit;
 use crate::{Anchor, Edit, Error, FilmFinder, Project, Result, ScannedFilm, moment};
+use castlist_store::timeline::Hit;
 
 pub use batch::{Batch, Sample, Stage};
 
@@ -34,17 +34,6 @@ impl TrackFinder<'_> {
             self.known.insert(spot.video.clone(), self.films.find(spot.video.as_deref())?);
         }
         self.project.hit(self.known[&spot.video], spot).map(|hit| (hit.track, hit.frame))
-    }
-}
-
-impl ScannedFilm {
-    /// A time or timecode as seconds from the first frame.
-    pub fn seconds(&self, time: Time) -> Result<f64> {
-        let rate = (self.film.rate.num, self.film.rate.den);
-        match time.seconds(rate, self.film.timecode.as_deref()).map_err(Error::Invalid)? {
-            seconds @ 0.0.. => Ok(seconds),
-            other => Err(Error::Invalid(format!("{other} is not a time in the film"))),
-        }
     }
 }
 

@@ -4,22 +4,18 @@
 //! [`Project::tracks`], which lasts until the next edit or refresh; an [`Edit`] refers to them by
 //! [`TrackId`], which lasts until their film is scanned again.
 
-mod answers;
 mod appearances;
 mod conflicts;
 mod draft;
 mod drawing;
 mod edit;
 mod engine;
-mod error;
-mod facts;
-mod files;
 mod films;
 mod find;
 mod forget;
+mod kept;
 mod labels;
-mod model;
-mod namer;
+mod loading;
 mod names;
 mod naming;
 mod people;
@@ -27,28 +23,27 @@ mod portraits;
 mod project;
 mod scan;
 mod sheets;
-mod store;
 mod synthetic;
 #[cfg(test)]
 mod tests;
-mod timeline;
 
-pub use answers::*;
 pub use appearances::*;
+pub use castlist_store::history::Step;
+pub use castlist_store::model::{counted, moment};
+pub use castlist_store::placement::LostAnswer;
+pub use castlist_store::{
+    Anchor, AuditMark, Claim, Error, FORMAT_VERSION, FilmId, Frames, Person, PersonId, Result, ScannedFilm,
+    Track, TrackFace, TrackId,
+};
 pub use conflicts::*;
 pub use edit::*;
-pub use error::{Error, Result};
-pub use facts::*;
 pub use films::*;
 pub use find::{Found, Match};
 pub use forget::Forgotten;
 pub use labels::*;
-pub use model::*;
 pub use names::*;
-pub use naming::FaceRows;
+pub use naming::{Cast, FaceRows};
 pub use project::Project;
 pub use scan::*;
 pub use sheets::*;
-pub use store::FORMAT_VERSION;
-pub use store::history::Step;
 pub use synthetic::Synthetic;

@@ -4,51 +4,8 @@ use std::collections::BTreeSet;
 
 use castlist_tables::{name_key, tidy_name};
 
-use crate::draft::{Draft, checked_name};
+use crate::draft::Draft;
 use crate::{Error, Person, PersonId, Project, Result};
-
-const MAX_NOTE_CHARACTERS: usize = 10_000;
-const MAX_ATTRIBUTES: usize = 100;
-
-impl Person {
-    /// Someone with a name and no details.
-    pub fn new(id: PersonId, name: String) -> Self {
-        let (note, identifier, attributes, listed) = Default::default();
-        Self { id, name, note, identifier, attributes, listed }
-    }
-
-    /// The value of "name", "note", "identifier" or an attribute; empty if there is none.
-    pub fn detail(&self, key: &str) -> &str {
-        match key {
-            "name" => &self.name,
-            "note" => &self.note,
-            "identifier" => &self.identifier,
-            _ => self.attributes.get(key).map_or("", String::as_str),
-        }
-    }
-
-    /// An empty value removes an attribute.
-    pub fn set_detail(&mut self, key: &str, value: &str) -> Result<()> {
-        match (key, checked_note(value)?) {
-            ("name", name) => self.name = checked_name(&name)?,
-            ("note", note) => self.note = note,
-            ("identifier", identifier) => self.identifier = identifier,
-            (_, value) if value.is_empty() => drop(self.attributes.remove(key)),
-            (_, value) => drop(self.attributes.insert(checked_name(key)?, value)),
-        }
-        match self.attributes.len() {
-            0..=MAX_ATTRIBUTES => Ok(()),
-            _ => Err(Error::Invalid(format!("a person has at most {MAX_ATTRIBUTES} attributes"))),
-        }
-    }
-}
-
-fn checked_note(text: &str) -> Result<String> {
-    match text.chars().count() {
-        0..=MAX_NOTE_CHARACTERS => Ok(text.trim().to_owned()),
-        _ => Err(Error::Invalid(format!("a person's detail has at most {MAX_NOTE_CHARACTERS} characters"))),
-    }
-}
 
 impl Project {
     /// The attributes that anyone has, sorted.

@@ -7,13 +7,13 @@ use castlist_tables::name_key;
 use castlist_vision::{Face, Scanner, is_photo_name};
 use rayon::prelude::*;
 
-use crate::draft::checked_name;
-use crate::facts::{Fact, FactId};
-use crate::files::{files_below, fingerprint};
-use crate::model::resolved;
 use crate::sheets::text;
-use crate::store::{Counter, samples};
 use crate::{Cell, Error, PersonId, Project, Result, Sheet, Step, counted};
+use castlist_store::checked_name;
+use castlist_store::facts::{Fact, FactId};
+use castlist_store::files::{files_below, fingerprint};
+use castlist_store::model::resolved;
+use castlist_store::{Counter, samples};
 
 /// A face this many times the height of the next is what a photograph is of.
 const DOMINANCE: f32 = 2.0;
@@ -230,7 +230,6 @@ impl Project {
                 described
                     .iter()
                     .try_for_each(|(sample, face)| samples::describe(&project.db(), *sample, &space, face))?;
-                Counter::Edits.advance(&project.db())?;
                 Counter::Scans.advance(&project.db())
             })?;
         }

@@ -1,6 +1,6 @@
 //! An open project: its file, and a snapshot of it in memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -9,16 +9,19 @@ use castlist_tables::name_key;
 use castlist_vision::Still;
 use rusqlite::Connection;
 
-use crate::answers::{PlacedAnswers, place_answers, shape, shaping};
-use crate::facts::{Fact, FactId};
-use crate::model::Origin;
-use crate::namer::SpaceNamer;
-use crate::store::{self, Counter, films, history, samples, scans};
-use crate::timeline::Timeline;
+use crate::kept::{FaceGraph, Kept};
 use crate::{
     Anchor, Claim, Error, FilmId, Frames, LostAnswer, Names, Person, PersonId, Result, ScannedFilm, Step,
     Track, TrackId,
 };
+use castlist_store::facts::{Fact, FactId};
+use castlist_store::model::Origin;
+use castlist_store::placement::{PlacedAnswers, place_answers, shape, shaping};
+use castlist_store::timeline::Timeline;
+use castlist_store::{self as store, Counter, films, history, samples, scans};
+
+/// With more tracks than this, a command loads only the films that it needs.
+const FEW_TRACKS: i64 = 5000;
 
 pub struct Project {
     path: PathBuf,
@@ -29,8 +32,12 @@ pub struct Project {
     seen: [Option<u64>; 2],
     /// Whether the snapshot holds an edit that is not committed.
     unsaved: bool,
+    /// How often face data had been forgotten.
+    pub(crate) erasures: u64,
     generation: u64,
     films: Vec<ScannedFilm>,
+    /// The films whose tracks the snapshot holds, unless that is all of them.
+    pub(crate) loaded: Option<BTreeSet<FilmId>>,
     pub(crate) scanned: Arc<Timeline>,
     pub(crate) facts: BTreeMap<FactId, Fact>,
     /// The splits and drawn boxes that made `timeline` of `scanned`.
@@ -38,7 +45,9 @@ pub struct Project {
     pub(crate) timeline: Arc<Timeline>,
     index: OnceLock<HashMap<TrackId, usize>>,
     pub(crate) answers: PlacedAnswers,
-    pub(crate) namers: OnceLock<Vec<SpaceNamer>>,
+    pub(crate) kept: Mutex<Kept>,
+    /// By feature space.
+    pub(crate) face_graphs: Mutex<HashMap<String, Arc<FaceGraph>>>,
     pub(crate) names: OnceLock<Names>,
 }
 
@@ -50,25 +59,43 @@ pub(crate) fn lazily<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) ->
     }
 }
 
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Project {
     /// Opens a project that exists, bringing an older format up to date.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::connect(path.as_ref(), false)
+        Self::connect(path.as_ref(), false, false)
+    }
+
+    /// As [`Self::open`], but a large project holds the tracks of no film until they are [loaded](Self::load). Its
+    /// names, cast and questions still follow from all.
+    pub fn open_unloaded(path: impl AsRef<Path>) -> Result<Self> {
+        let mut project = Self::connect(path.as_ref(), false, true)?;
+        // The papers' methods work on all faces at once.
+        if project.answers.method.as_deref().is_some_and(|method| method != "auto") {
+            project.load_all()?;
+        }
+        Ok(project)
     }
 
     /// Opens a project, or makes an empty one.
     pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
-        Self::connect(path.as_ref(), true)
+        Self::connect(path.as_ref(), true, false)
     }
 
-    fn connect(path: &Path, create: bool) -> Result<Self> {
-        let db = Mutex::new(store::connect(path, create)?);
-        let mut home = crate::model::resolved(path)?;
+    fn connect(path: &Path, create: bool, unloaded: bool) -> Result<Self> {
+        let db = store::connect(path, create)?;
+        let loaded = (unloaded && scans::tracks_ever(&db)? > FEW_TRACKS).then(BTreeSet::new);
+        let mut home = castlist_store::model::resolved(path)?;
         home.pop();
         let mut project = Self {
             path: path.into(),
             home,
-            db,
+            db: db.into(),
+            loaded,
+            erasures: 0,
             seen: [None; 2],
             unsaved: false,
             generation: 0,
@@ -79,7 +106,8 @@ impl Project {
             timeline: Arc::default(),
             index: OnceLock::new(),
             answers: PlacedAnswers::default(),
-            namers: OnceLock::new(),
+            kept: Mutex::default(),
+            face_graphs: Mutex::default(),
             names: OnceLock::new(),
         };
         project.refresh()?;
@@ -91,7 +119,7 @@ impl Project {
     }
 
     pub(crate) fn db(&self) -> MutexGuard<'_, Connection> {
-        self.db.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.db)
     }
 
     /// Does `work` between `begin` and a commit. If anything fails, the file is as it was.
@@ -135,10 +163,18 @@ impl Project {
         let before = std::mem::take(&mut self.seen);
         if now[0] != before[0] {
             let films = films::films(&self.db(), &self.home)?;
+            let erasures = Counter::Erasures.get(&self.db())?;
             let mut tracks = Vec::new();
-            for film in &films {
-                tracks.append(&mut scans::tracks(&self.db(), film)?);
+            for film in films.iter().filter(|film| self.is_loaded(film.id)) {
+                let held = &self.scanned.tracks[self.scanned.of_film(film.id)];
+                let is_same =
+                    self.film(film.id).is_ok_and(|old| (old.scan, old.frames) == (film.scan, film.frames));
+                match is_same && erasures == self.erasures && !held.is_empty() {
+                    true => tracks.extend_from_slice(held),
+                    false => tracks.append(&mut scans::tracks(&self.db(), film)?),
+                }
             }
+            self.erasures = erasures;
             (self.films, self.scanned, self.shapes) = (films, Arc::new(Timeline::new(tracks)), None);
         }
         let facts = history::facts(&self.db())?;
@@ -159,6 +195,7 @@ impl Project {
         Ok(self.seen[0].is_some()
             && now.len() == self.films.len()
             && now.iter().zip(&self.films).all(is_same)
+            && seen < saved
             && saved <= 1.1 * seen)
     }
 
@@ -166,6 +203,19 @@ impl Project {
     pub(crate) fn catch_up_fully(&mut self) -> Result<bool> {
         self.seen[0] = None;
         self.catch_up()
+    }
+
+    pub(crate) fn reload(&mut self) -> Result<()> {
+        self.transaction("BEGIN", Self::catch_up_fully).map(drop)
+    }
+
+    pub(crate) fn is_loaded(&self, film: FilmId) -> bool {
+        self.loaded.as_ref().is_none_or(|loaded| loaded.contains(&film))
+    }
+
+    /// The file's count of edits, if the snapshot is as they left it and no transaction is open.
+    pub(crate) fn committed_edits(&self) -> Option<u64> {
+        self.seen[1].filter(|_| !self.unsaved && self.db().is_autocommit())
     }
 
     /// Takes out of the snapshot what a transaction that failed had put in.
@@ -191,20 +241,22 @@ impl Project {
     fn lay_out(&mut self) -> Result<()> {
         let before = std::mem::take(&mut self.answers);
         self.names.take();
-        self.namers.get_mut().into_iter().flatten().for_each(|namer| drop(namer.last.take()));
-        let shapes = shaping(&self.facts);
+        locked(&self.kept).is_current = false;
+        let shapes =
+            Vec::from_iter(shaping(&self.facts).into_iter().filter(|shape| self.is_loaded(shape.0.film)));
         if self.shapes.as_ref() != Some(&shapes) {
             self.timeline = shape(&self.scanned, &|film| self.frames(film), &shapes)?;
             self.shapes = Some(shapes);
             self.generation += 1;
             self.index.take();
-            self.namers.take();
+            locked(&self.face_graphs).clear();
         }
-        self.answers = place_answers(&self.facts, &self.timeline, &|film| self.frames(film))?;
+        let facts = self.facts.iter().filter(|(_, fact)| fact.anchors().all(|at| self.is_loaded(at.film)));
+        self.answers = place_answers(facts, &self.timeline, &|film| self.frames(film))?;
         let samples =
             |answers: &PlacedAnswers| answers.portraits.iter().map(|portrait| portrait.0).collect::<Vec<_>>();
         if samples(&before) != samples(&self.answers) {
-            self.namers.take();
+            locked(&self.face_graphs).clear();
         }
         Ok(())
     }

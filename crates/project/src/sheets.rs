@@ -1,6 +1,6 @@
 //! A project's results as tables, the same for the command line and for Python.
 
-use crate::{Anchor, Ask, Claim, Conflict, Person, Project, Result, Who, moment};
+use crate::{Anchor, Ask, Cast, Claim, Conflict, Person, Project, Result, Who, moment};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -69,21 +69,18 @@ impl Project {
     }
 
     /// People and unnamed groups by screen time, with at most `limit` groups. A group has no name.
-    pub fn cast_sheet(&self, limit: usize) -> Result<Sheet> {
-        let (names, attributes) = (self.names()?, self.attribute_names());
-        let mut groups = 0;
-        let shown = names.cast.iter().filter(|role| {
-            groups += usize::from(role.who.person().is_none());
-            role.who.person().is_some() || groups <= limit
+    pub fn cast_sheet(&self, cast: &Cast, limit: usize) -> Result<Sheet> {
+        let (attributes, mut groups) = (self.attribute_names(), 0);
+        let shown = cast.roles.iter().filter_map(|role| {
+            groups += usize::from(role.0.is_none());
+            (role.0.is_some() || groups <= limit).then_some((role, groups))
         });
-        let rows = shown.map(|role| {
-            let person = self.named(role.who)?;
+        let rows = shown.map(|(&(person, tally, confirmed), group)| {
+            let person = person.map(|person| self.person(person)).transpose()?;
             let detail = |key: &str| person.map_or(Cell::Empty, |person| text(person.detail(key)));
-            let films = role.tracks.chunk_by(|&a, &b| self.tracks()[a].film == self.tracks()[b].film);
-            let confirmed = role.tracks.iter().filter(|&&track| names.verdicts[track].confirmed);
-            let group = if let Who::Group(group) = role.who { count(group + 1) } else { Cell::Empty };
-            let mut cells = vec![detail("name"), group, Cell::Seconds(role.seconds)];
-            cells.extend([role.tracks.len(), confirmed.count(), films.count()].map(count));
+            let group = person.map_or(count(group), |_| Cell::Empty);
+            let mut cells = vec![detail("name"), group, Cell::Seconds(tally.seconds)];
+            cells.extend([tally.tracks, confirmed, tally.films].map(count));
             cells.extend(["identifier", "note"].iter().chain(&attributes).map(|key| detail(key)));
             Ok(cells)
         });

@@ -8,8 +8,8 @@ use jpeg_encoder::{ColorType, Encoder};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::store::{films, scans};
 use crate::{Edit, Error, Project, Result};
+use castlist_store::{films, scans};
 
 const RATE: Rate = Rate { num: 24000, den: 1001 };
 const WIDTH: usize = 128;

@@ -2,40 +2,33 @@
 
 use rayon::prelude::*;
 
-use super::evidence::Evidence;
-use super::tuning::TUNING;
-use crate::neighbours::nearest_to;
-use crate::rows::{add_scaled, dot};
+use super::centroid::{Centroid, nearest};
+use super::model::Model;
+use crate::links::group_by_key;
 use crate::{Matrix, Result, Sparse, interrupt};
 
 const MAX_ROUNDS: usize = 8;
 const GATHERING_ROUND: usize = 2;
-/// How many nearest clusters each is compared with.
-const NEIGHBOURS: usize = 5;
 
 /// All that is known of tracks and pairs of tracks before any answer.
-#[derive(Clone, Debug)]
-pub struct TrackGraph {
+pub struct TrackGraph<'a> {
+    pub model: &'a Model,
     /// Each track's face at unit length, or zero.
     pub faces: Matrix,
     pub qualities: Vec<f32>,
-    pub evidence: Evidence,
-    /// The odds at which clusters are merged.
-    pub sure_odds: f32,
     /// The pairs that share a frame.
     pub together: Sparse,
     /// The odds that two tracks near in time are one person, by every view but the face.
     pub scene: Sparse,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Cluster {
     /// Empty once the cluster has been merged into another.
     pub members: Vec<u32>,
-    /// The sum of the members' faces times their precisions, and its length.
-    sum: Vec<f32>,
-    length: f32,
-    pub precision: f32,
+    pub centroid: Centroid,
+    /// The key of a cluster of earlier tracks, for all of which one member stands.
+    pub known: Option<usize>,
 }
 
 impl Cluster {
@@ -43,78 +36,76 @@ impl Cluster {
         self.members.iter().map(|&track| track as usize)
     }
 
-    /// Whether its faces tell one person well enough for others to be compared with it.
-    pub fn is_clear(&self) -> bool {
-        self.members.len() > 1 && self.precision >= TUNING.seed_precision
-    }
-
-    fn add(&mut self, weight: f32, vector: &[f32], precision: f32) {
-        add_scaled(&mut self.sum, weight, vector);
-        (self.length, self.precision) =
-            (dot(&self.sum, &self.sum).sqrt(), (self.precision + precision).max(0.0));
+    /// Whether it may have tracks in several shards.
+    pub fn is_shared(&self) -> bool {
+        self.known.is_some() || self.centroid.is_clear()
     }
 }
 
-impl TrackGraph {
+impl<'a> TrackGraph<'a> {
+    pub fn new(model: &'a Model, faces: Matrix, qualities: Vec<f32>, together: Sparse) -> Self {
+        Self { model, faces, scene: Sparse::zeros(qualities.len()), qualities, together }
+    }
+
     pub fn len(&self) -> usize {
         self.qualities.len()
     }
 
+    pub fn precision(&self, track: usize) -> f32 {
+        self.model.evidence.precision(self.qualities[track])
+    }
+
     pub fn cluster_of(&self, tracks: impl IntoIterator<Item = usize>) -> Cluster {
-        let mut cluster = Cluster { sum: vec![0.0; self.faces.width()], ..Cluster::default() };
-        for track in tracks {
-            let precision = self.evidence.precision(self.qualities[track]);
-            cluster.add(precision, self.faces.row(track), precision);
-            cluster.members.push(track as u32);
-        }
-        cluster
-    }
-
-    /// The odds that two clusters are one person: the face's likelihood ratio times the prior odds, which are
-    /// the larger one's share of the project and `scene`.
-    pub fn odds(&self, first: &Cluster, second: &Cluster, scene: f32) -> f32 {
-        let cosine = dot(&first.sum, &second.sum) / (first.length * second.length).max(1e-12);
-        self.odds_at(
-            cosine,
-            [first.precision, second.precision],
-            first.members.len().max(second.members.len()),
-            scene,
-        )
-    }
-
-    fn odds_at(&self, cosine: f32, [first, second]: [f32; 2], size: usize, scene: f32) -> f32 {
-        let share = if first.min(second) > 0.0 { size as f32 / self.len() as f32 } else { 0.0 };
-        self.evidence.ratio(cosine, first, second) * (share + scene)
+        let members = Vec::from_iter(tracks.into_iter().map(|track| track as u32));
+        let faces =
+            members.iter().map(|&track| (self.faces.row(track as usize), self.precision(track as usize)));
+        Cluster { centroid: Centroid::of(self.faces.width(), faces), members, known: None }
     }
 }
 
-#[derive(Clone, Debug)]
 pub struct Clusters {
     pub all: Vec<Cluster>,
     /// Each track's cluster.
     pub of: Vec<u32>,
+    /// The rows from this one on stand for known clusters.
+    tracks: usize,
 }
 
 impl Clusters {
-    /// Every track on its own.
-    pub fn new(graph: &TrackGraph) -> Self {
-        let all = (0..graph.len()).into_par_iter().map(|track| graph.cluster_of([track])).collect();
-        Self { all, of: (0..graph.len() as u32).collect() }
+    /// Every track on its own. The graph's last rows stand for the `known` clusters.
+    pub fn new(
+        graph: &TrackGraph,
+        known: impl IntoIterator<Item = (usize, Centroid), IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        let known = known.into_iter();
+        let tracks = graph.len() - known.len();
+        let mut all: Vec<_> = (0..tracks).into_par_iter().map(|track| graph.cluster_of([track])).collect();
+        let stand_in = |((key, centroid), row)| Cluster { members: vec![row], centroid, known: Some(key) };
+        all.extend(known.zip(tracks as u32..).map(stand_in));
+        Self { all, of: (0..graph.len() as u32).collect(), tracks }
+    }
+
+    pub fn centroids(&self) -> impl Iterator<Item = (usize, &Centroid)> {
+        self.all.iter().map(|cluster| &cluster.centroid).enumerate()
+    }
+
+    pub fn is_clear(&self, track: usize) -> bool {
+        self.all[self.of[track] as usize].centroid.is_clear()
     }
 
     /// Merges until no two clusters are surely one, then parts the tracks that were taken in too early.
     pub fn grown(mut self, graph: &TrackGraph) -> Result<Self> {
-        let mut changed = Vec::from_iter(0..self.all.len());
+        let mut changed = Vec::from_iter((0..self.all.len()).filter(|&at| self.all[at].known.is_none()));
         // The scene's prior alone is below 1, and would make nothing sure that the face does not.
         let in_scene = Vec::from_iter(graph.scene.entries().filter(|&(a, b, odds)| a < b && odds > 1.0));
         for round in 0..MAX_ROUNDS {
             interrupt::check()?;
-            let mut by_face = self.nearest(graph, &changed, |_| true)?;
+            let mut by_face =
+                nearest(changed.iter().map(|&at| (at, &self.all[at].centroid)), self.centroids())?;
             // A cluster finds only a few tracks in a round, so once there are clusters, tracks look for them.
             if round == GATHERING_ROUND {
-                let unclear =
-                    Vec::from_iter((0..self.all.len()).filter(|&cluster| !self.all[cluster].is_clear()));
-                by_face.extend(self.nearest(graph, &unclear, Cluster::is_clear)?);
+                let those = |clear: bool| self.centroids().filter(move |one| one.1.is_clear() == clear);
+                by_face.extend(nearest(those(false), those(true))?);
             }
             let by_face = by_face.into_iter();
             let member = |cluster: usize| self.all[cluster].members[0] as usize;
@@ -142,8 +133,8 @@ impl Clusters {
                 break;
             }
         }
-        let is_misfit = |&track: &usize| self.membership(graph, track) < graph.sure_odds;
-        for track in (0..graph.len()).into_par_iter().filter(is_misfit).collect::<Vec<_>>() {
+        let is_misfit = |&track: &usize| self.membership(graph, track) < graph.model.kind.tuning().sure_odds;
+        for track in (0..self.tracks).into_par_iter().filter(is_misfit).collect::<Vec<_>>() {
             self.detach(graph, &[track]);
         }
         self.drop_empty();
@@ -152,53 +143,53 @@ impl Clusters {
 
     fn odds_if_sure(&self, graph: &TrackGraph, (a, b, scene): (usize, usize, f64)) -> Option<f32> {
         let (first, second) = (self.of[a] as usize, self.of[b] as usize);
-        let odds = (first != second).then(|| graph.odds(&self.all[first], &self.all[second], scene as f32));
-        odds.filter(|&odds| odds >= graph.sure_odds)
+        let pair = [&self.all[first], &self.all[second]];
+        let is_open = first != second && pair.iter().any(|cluster| cluster.known.is_none());
+        let odds = is_open.then(|| graph.model.odds(&pair[0].centroid, &pair[1].centroid, scene as f32));
+        odds.filter(|&odds| odds >= graph.model.kind.tuning().sure_odds)
     }
 
     /// The odds that a track is the person of the rest of its cluster. Infinite if it is alone.
     pub fn membership(&self, graph: &TrackGraph, track: usize) -> f32 {
-        let cluster = &self.all[self.of[track] as usize];
-        if cluster.members.len() == 1 {
+        let (centroid, own) = (&self.all[self.of[track] as usize].centroid, graph.precision(track));
+        if centroid.size == 1 {
             return f32::INFINITY;
         }
-        let (own, product) =
-            (graph.evidence.precision(graph.qualities[track]), dot(graph.faces.row(track), &cluster.sum));
-        let rest = (cluster.length.powi(2) - 2.0 * own * product + own * own).max(1e-9).sqrt();
         let scene: f64 = graph
             .scene
             .row(track)
             .filter(|&(other, _)| self.of[other] == self.of[track])
             .map(|edge| edge.1)
             .sum();
-        let precisions = [own, (cluster.precision - own).max(0.0)];
-        graph.odds_at((product - own) / rest, precisions, cluster.members.len() - 1, scene as f32)
+        let precisions = [own, (centroid.precision - own).max(0.0)];
+        let cosine = centroid.cosine_with_rest(graph.faces.row(track), own);
+        graph.model.odds_at(cosine, precisions, centroid.size - 1, scene as f32)
     }
 
     /// Whether two clusters are in one frame too often for a mirror or a face that was tracked twice.
-    pub fn share_the_screen(&self, graph: &TrackGraph, first: usize, second: usize) -> bool {
+    fn share_the_screen(&self, graph: &TrackGraph, first: usize, second: usize) -> bool {
         let (small, large) = self.by_size(first, second);
         let meets =
             |&track: &usize| graph.together.row(track).any(|(other, _)| self.of[other] as usize == large);
-        4 * self.all[small].tracks().filter(meets).count() >= self.all[small].members.len()
+        4 * self.all[small].tracks().filter(meets).count() >= self.all[small].centroid.size
     }
 
     fn by_size(&self, first: usize, second: usize) -> (usize, usize) {
-        if self.all[first].members.len() <= self.all[second].members.len() {
+        if self.all[first].centroid.size <= self.all[second].centroid.size {
             (first, second)
         } else {
             (second, first)
         }
     }
 
-    /// Returns the one that is left.
-    pub fn merge(&mut self, first: usize, second: usize) -> usize {
+    fn merge(&mut self, first: usize, second: usize) {
         let (small, large) = self.by_size(first, second);
         let small = std::mem::take(&mut self.all[small]);
         small.tracks().for_each(|track| self.of[track] = large as u32);
-        self.all[large].add(1.0, &small.sum, small.precision);
-        self.all[large].members.extend(small.members);
-        large
+        let large = &mut self.all[large];
+        large.centroid.add(&small.centroid);
+        large.members.extend(small.members);
+        large.known = large.known.or(small.known);
     }
 
     /// Makes a new cluster of `tracks`, which are all of one, and returns it.
@@ -206,7 +197,7 @@ impl Clusters {
         let (old, new, part) =
             (self.of[tracks[0]] as usize, self.all.len(), graph.cluster_of(tracks.iter().copied()));
         tracks.iter().for_each(|&track| self.of[track] = new as u32);
-        self.all[old].add(-1.0, &part.sum, -part.precision);
+        self.all[old].centroid.remove(&part.centroid);
         self.all[old].members.retain(|&track| self.of[track as usize] as usize == old);
         self.all.push(part);
         new
@@ -220,42 +211,15 @@ impl Clusters {
             .for_each(|(cluster, index)| cluster.tracks().for_each(|track| self.of[track] = index));
     }
 
-    /// The mean faces of `clusters`, at unit length.
-    pub fn directions(&self, graph: &TrackGraph, clusters: &[usize]) -> Matrix {
-        let mut directions = Matrix::zeros(clusters.len(), graph.faces.width());
-        directions.par_iter_mut().zip(clusters).with_min_len(1024).for_each(|(direction, &cluster)| {
-            add_scaled(direction, self.all[cluster].length.max(1e-12).recip(), &self.all[cluster].sum)
-        });
-        directions
-    }
-
-    /// Pairs each of `clusters` with the nearest by face of those that are `wanted`.
-    pub fn nearest(
-        &self,
-        graph: &TrackGraph,
-        clusters: &[usize],
-        wanted: fn(&Cluster) -> bool,
-    ) -> Result<Vec<(usize, usize)>> {
-        let has_face = |&cluster: &usize| self.all[cluster].precision > 0.0;
-        let queries = Vec::from_iter(clusters.iter().copied().filter(has_face));
-        let targets = Vec::from_iter(
-            (0..self.all.len()).filter(has_face).filter(|&cluster| wanted(&self.all[cluster])),
-        );
-        if queries.is_empty() || targets.is_empty() {
-            return Ok(Vec::new());
+    /// Divides the clusters that are not shared, so that each lies in one shard.
+    pub fn divide_unclear(&mut self, graph: &TrackGraph, shard_of: impl Fn(usize) -> u32) {
+        for at in 0..self.all.len() {
+            if !self.all[at].is_shared() && self.all[at].members.len() > 1 {
+                let tracks = Vec::from_iter(self.all[at].tracks());
+                for part in &group_by_key(&Vec::from_iter(tracks.iter().map(|&track| shard_of(track))))[1..] {
+                    self.detach(graph, &Vec::from_iter(part.iter().map(|&member| tracks[member])));
+                }
+            }
         }
-        let (known, other) = (
-            self.directions(graph, &targets),
-            (queries != targets).then(|| self.directions(graph, &queries)),
-        );
-        let found = match other {
-            Some(asked) => nearest_to(asked.view(), known.view(), NEIGHBOURS + 1)?,
-            None => crate::neighbours::nearest(known.view(), NEIGHBOURS, crate::neighbours::Candidates::All)?,
-        };
-        let pairs = queries
-            .iter()
-            .enumerate()
-            .flat_map(|(query, &cluster)| found.of(query).map(move |(at, _)| (cluster, at)));
-        Ok(pairs.map(|(cluster, at)| (cluster, targets[at])).filter(|(a, b)| a != b).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! The stereo paper's constrained system over clusters, with a column for "unknown".
 //!
-//! Labelled and clear clusters are the seeds. With `W` the odds between the other clusters, `A` their odds to the
+//! With `W` the odds between the clusters of a shard that are no seeds, `A` their odds to the
 //! seeds, whose rows are `Y`, and `D` the row sums of both, `(D + I - W) F = A Y`. The `I` is the unknown column's
 //! weight, so a row of `F` is the chance of each person, and what it lacks of 1 is the chance of none.
 //! Cannot-links remove edges, and are enforced in decoding.
@@ -9,12 +9,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use super::clusters::TrackGraph;
-use super::correct::Corrected;
+use super::centroid::seen_with;
+use super::model::Model;
+use super::seeds::{Chances, Seeds, edges};
+use super::shard::{Node, Shard};
 use super::tuning::TUNING;
 use crate::links::Links;
 use crate::solver::{Stopping, System};
-use crate::{Answers, Matrix, Result, Sparse};
+use crate::{Matrix, Result, Sparse};
 
 const STOPPING: Stopping = Stopping { tolerance: 1e-7, max_iterations: 200 };
 /// Rows with more odds than this are scaled down, or the solver would stop before it had solved the others.
@@ -22,132 +24,52 @@ const MAX_ODDS: f32 = 1e4;
 /// Smaller chances change no decision.
 const NEGLIGIBLE: f32 = 0.005;
 
-/// `(person, chance)`. A person is a class, or from `first_group` on an unnamed cluster.
-pub type Chances = Vec<(usize, f32)>;
-
 pub struct Problem<'a> {
-    pub graph: &'a TrackGraph,
-    pub corrected: &'a Corrected,
-    /// The pairs of clusters, as they were before the answers, that are near by face.
-    pub neighbours: &'a Sparse,
-    pub cannot: &'a Links,
-    pub answers: &'a Answers,
+    pub model: &'a Model,
+    pub seeds: &'a Seeds,
+    pub shard: &'a Shard,
+    /// Each row's part.
+    pub parts: &'a [usize],
     pub ignored: &'a [bool],
-    pub first_group: usize,
-}
-
-/// For each cluster.
-pub struct Posterior {
-    pub chances: Vec<Chances>,
-    /// Who else an unnamed seed may be. Empty for the others.
-    pub guesses: Vec<Chances>,
+    pub cannot: &'a Links,
 }
 
 impl Problem<'_> {
-    pub fn is_seed(&self, cluster: usize) -> bool {
-        self.corrected.classes[cluster].is_some() || self.corrected.clusters.all[cluster].is_clear()
+    /// A part with the cluster that it came from. `None` for one of another shard that no answer has touched.
+    pub fn node(&self, part: usize) -> Option<(&Node, usize)> {
+        let corrected = self.seeds.corrected.parts.get(&part).map(|part| (&part.node, part.origin));
+        corrected.or_else(|| Some((self.shard.unclear.get(&part)?, part)))
     }
 
-    fn is_heeded(&self, cluster: usize) -> bool {
-        self.corrected.clusters.all[cluster].tracks().next().is_some_and(|track| !self.ignored[track])
+    pub fn size(&self, part: usize) -> usize {
+        self.node(part).map_or(0, |(node, _)| node.centroid.size)
     }
 
-    /// The clusters that share the screen with one too often for a mirror: in a quarter of its tracks.
-    fn seen_with(&self, cluster: usize) -> Vec<usize> {
-        let (own, of) = (&self.corrected.clusters.all[cluster], &self.corrected.clusters.of);
-        let partners = own.tracks().flat_map(|track| self.cannot.partners(track));
-        let mut others = Vec::from_iter(partners.map(|other| of[other] as usize));
-        others.sort_unstable();
-        // One person is now and then tracked twice, so a single meeting does not part two clusters of clear faces.
-        let is_excused = |run: &[usize]| {
-            run.len() == 1 && own.is_clear() && self.corrected.clusters.all[run[0]].members.len() > 1
-        };
-        let runs = others.chunk_by(|a, b| a == b).filter(|run| 4 * run.len() >= own.members.len());
-        runs.filter(|run| !is_excused(run)).map(|run| run[0]).collect()
-    }
-
-    /// A cluster's odds with those that are near it by face or in its scene, and whether they are in its scene.
-    fn edges(&self, cluster: usize, wanted: impl Fn(usize) -> bool) -> Vec<(usize, f32, bool)> {
-        let Corrected { clusters, origins, heirs, .. } = self.corrected;
-        let own = &clusters.all[cluster];
-        let near = self.neighbours.row(origins[cluster]).map(|edge| edge.0).chain([origins[cluster]]);
-        let by_face = near
-            .flat_map(|old| heirs.get(&old).into_iter().flatten().copied().chain([old]))
-            .map(|other| (other, 0.0));
-        let in_scene = own.tracks().flat_map(|track| self.graph.scene.row(track));
-        let all = by_face.chain(in_scene.map(|(other, odds)| (clusters.of[other] as usize, odds as f32)));
-        let mut edges = Vec::from_iter(
-            all.filter(|&(other, _)| other != cluster && wanted(other) && self.is_heeded(other)),
-        );
-        edges.sort_unstable_by_key(|edge| edge.0);
-        let weigh = |run: &[(usize, f32)]| {
-            let other = &clusters.all[run[0].0];
-            let scene = run.iter().map(|edge| edge.1).sum::<f32>()
-                / own.members.len().min(other.members.len()) as f32;
-            (run[0].0, self.graph.odds(own, other, scene), scene > 0.0)
-        };
-        edges.chunk_by(|a, b| a.0 == b.0).map(weigh).collect()
-    }
-
-    pub fn solve(&self) -> Result<Posterior> {
-        let count = self.corrected.classes.len();
-        let mut rejected: HashMap<usize, Vec<usize>> = HashMap::new();
-        for &(track, class) in &self.answers.rejected {
-            rejected.entry(self.corrected.clusters.of[track] as usize).or_default().push(class);
+    /// The chances of each part that is no seed.
+    pub fn solve(&self) -> Result<HashMap<usize, Chances>> {
+        let Self { model, seeds, shard, parts, .. } = *self;
+        let mut rows_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for row in
+            (0..parts.len()).filter(|&row| !self.ignored[row] && !seeds.people.contains_key(&parts[row]))
+        {
+            rows_of.entry(parts[row]).or_default().push(row);
         }
-        let of = &self.corrected.clusters.of;
-        let told = self.answers.cannot_links.iter().map(|&(a, b)| (of[a] as usize, of[b] as usize, 1.0));
-        let told = Sparse::undirected(count, told);
-        let apart = |cluster: usize| {
-            Vec::from_iter(told.row(cluster).map(|edge| edge.0).chain(self.seen_with(cluster)))
-        };
-        // A cluster's odds with each person, summed over the seeds that it may be.
-        let by_person = |cluster: usize, edges: &[(usize, f32, bool)], apart: &[usize], seeds: &[Chances]| {
-            let held = apart.iter().flat_map(|&other| &seeds[other]).map(|seed| seed.0);
-            let banned = Vec::from_iter(held.chain(rejected.get(&cluster).into_iter().flatten().copied()));
-            let (mut odds, mut unknown) = (BTreeMap::new(), 1.0);
-            for &(other, weight, _) in edges {
-                for &(person, chance) in seeds[other].iter().filter(|seed| !banned.contains(&seed.0)) {
-                    *odds.entry(person).or_insert(0.0) += weight * chance;
-                    unknown += weight * (1.0 - chance);
-                }
-            }
-            (Chances::from_iter(odds), unknown)
-        };
-        let own_person =
-            |cluster: usize| self.corrected.classes[cluster].unwrap_or(self.first_group + cluster);
-        let seeds =
-            Vec::from_iter((0..count).map(|cluster| {
-                Chances::from_iter(self.is_seed(cluster).then(|| (own_person(cluster), 1.0)))
-            }));
-
-        // Unnamed seeds first: each takes a name or stays a person of its own.
-        let lone = self.lone_labels();
-        let name_seed = |cluster: usize| {
-            if seeds[cluster].is_empty() || self.corrected.classes[cluster].is_some() {
-                return (seeds[cluster].clone(), Vec::new());
-            }
-            let mut edges = self.edges(cluster, |other| self.is_seed(other));
-            edges.extend(lone.get(&cluster).into_iter().flatten());
-            let (mut guesses, _) = by_person(cluster, &edges, &apart(cluster), &seeds);
-            // Unnamed clusters may be other looks of the same person, so only names compete.
-            let total = 1.0
-                + guesses.iter().filter(|guess| guess.0 < self.first_group).map(|guess| guess.1).sum::<f32>();
-            guesses
-                .iter_mut()
-                .for_each(|guess| guess.1 /= if guess.0 < self.first_group { total } else { 1.0 + guess.1 });
-            let name =
-                guesses.iter().find(|guess| guess.0 < self.first_group && guess.1 >= TUNING.least_confidence);
-            (vec![name.copied().unwrap_or(seeds[cluster][0])], guesses)
-        };
-        let (mut chances, guesses): (Vec<_>, Vec<_>) =
-            (0..count).into_par_iter().with_min_len(64).map(name_seed).unzip();
-
-        let free =
-            Vec::from_iter((0..count).filter(|&cluster| !self.is_seed(cluster) && self.is_heeded(cluster)));
-        let row_of = |&cluster: &usize| {
-            let (edges, apart) = (self.edges(cluster, |_| true), apart(cluster));
-            let (sources, unknown) = by_person(cluster, &edges, &apart, &chances);
+        let free = Vec::from_iter(rows_of.keys().copied());
+        let equation = |part: &usize| {
+            let (rows, (node, origin)) =
+                (&rows_of[part], self.node(*part).expect("a shard has its own clusters"));
+            let by_face = seeds.corrected.near(node, origin).map(|(other, _)| (other, 0.0));
+            let in_scene = rows.iter().flat_map(|&row| shard.scene.row(row));
+            let near = by_face.chain(in_scene.map(|(other, odds)| (parts[other], odds as f32)));
+            let edges = edges(model, &node.centroid, near, |other| {
+                let is_wanted = other != *part
+                    && (seeds.people.contains_key(&other) || free.binary_search(&other).is_ok());
+                Some(&self.node(other).filter(|_| is_wanted)?.0.centroid)
+            });
+            let met = rows.iter().flat_map(|&row| self.cannot.partners(row)).map(|other| parts[other]);
+            let mut apart = seen_with(&node.centroid, met.collect(), |other| self.size(other));
+            let (sources, unknown) = seeds.by_person(*part, &edges, &apart);
+            apart.extend(seeds.told.get(part).into_iter().flat_map(|told| &told.1));
             let linked = edges.iter().filter(|&&(other, odds, in_scene)| {
                 in_scene && odds >= TUNING.least_link && !apart.contains(&other)
             });
@@ -156,7 +78,7 @@ impl Problem<'_> {
             let sources = sources.into_iter().map(|(person, odds)| (person, scale * odds)).collect();
             Equation { sources, unknown: scale * unknown, links: links.collect() }
         };
-        let equations: Vec<Equation> = free.par_iter().with_min_len(64).map(row_of).collect();
+        let equations: Vec<Equation> = free.par_iter().with_min_len(64).map(equation).collect();
         let links = equations
             .iter()
             .enumerate()
@@ -169,37 +91,7 @@ impl Problem<'_> {
             .with_min_len(16)
             .map(|rows| solve_block(rows, &equations, &links))
             .collect::<Result<_>>()?;
-        for (&row, solution) in blocks.iter().flatten().zip(solved.into_iter().flatten()) {
-            chances[free[row]] = solution;
-        }
-        Ok(Posterior { chances, guesses })
-    }
-
-    /// Users name people who appear. So a name that has no clear cluster gets a further edge to the likeliest
-    /// unnamed one, the heavier the less of the project is unnamed.
-    fn lone_labels(&self) -> HashMap<usize, Vec<(usize, f32, bool)>> {
-        let Corrected { clusters, classes, .. } = self.corrected;
-        let mut by_class: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        classes.iter().enumerate().for_each(|(cluster, class)| {
-            class.iter().for_each(|&class| by_class.entry(class).or_default().push(cluster))
-        });
-        let named: usize =
-            by_class.values().flatten().map(|&cluster| clusters.all[cluster].members.len()).sum();
-        let factor =
-            TUNING.lone_label_odds * self.graph.len() as f32 / (self.graph.len() - named).max(1) as f32;
-        let mut edges: HashMap<usize, Vec<_>> = HashMap::new();
-        for own in
-            by_class.values().filter(|own| !own.iter().any(|&cluster| clusters.all[cluster].is_clear()))
-        {
-            let is_open = |other: usize| classes[other].is_none() && clusters.all[other].is_clear();
-            let all = own
-                .iter()
-                .flat_map(|&label| self.edges(label, is_open).into_iter().map(move |edge| (label, edge)));
-            if let Some((label, (other, odds, _))) = all.max_by(|a, b| a.1.1.total_cmp(&b.1.1)) {
-                edges.entry(other).or_default().push((label, factor * odds, false));
-            }
-        }
-        edges
+        Ok(blocks.iter().flatten().map(|&row| free[row]).zip(solved.into_iter().flatten()).collect())
     }
 }
 

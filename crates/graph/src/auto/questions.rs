@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::propagate::{Posterior, Problem};
+use serde::{Deserialize, Serialize};
+
+use super::seeds::{Chances, Seeds};
 use super::tuning::TUNING;
 
 /// An answer is worth giving if it names this share of all screen time, or this many seconds.
@@ -10,8 +12,8 @@ const WORTH_SHARE: f32 = 0.005;
 const WORTH_SECONDS: f32 = 60.0;
 /// Above this chance, "Is this Ada?" is quicker to answer than "Who is this?".
 const LIKELY: f32 = 0.15;
-/// Names this confident are not questioned.
-const SETTLED: f32 = 0.9;
+/// Of the topics that are no seeds, a sum of shards keeps this many: the weightiest.
+const KEPT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ask {
@@ -30,102 +32,119 @@ pub struct Question {
     pub worthwhile: bool,
 }
 
-/// The slices have one entry per track.
-pub struct Asker<'a> {
-    pub problem: &'a Problem<'a>,
-    pub posterior: &'a Posterior,
-    pub people: &'a [Option<usize>],
-    pub confidences: &'a [f32],
-    pub given: &'a [Option<usize>],
-    pub seconds: &'a [f32],
-    pub head_sizes: &'a [f32],
-}
-
 /// What one answer about a cluster would settle, and the track to show for it.
-#[derive(Clone, Copy, Default)]
-struct Stake {
-    seconds: f32,
-    track: usize,
-    merit: f32,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Stake {
+    pub topic: usize,
+    /// It counts only while this person has a name, or has none. So it holds whoever is named later.
+    pub condition: Option<(usize, bool)>,
+    pub seconds: f32,
+    pub skipped: bool,
+    /// The rest is of the track to show.
+    pub merit: f32,
+    pub track: usize,
+    pub is_clear: bool,
+    /// The people that it cannot be.
+    pub barred: Vec<usize>,
+    /// Who a topic that is no seed may be.
+    pub chances: Option<Chances>,
 }
 
-impl Asker<'_> {
-    pub fn questions(&self) -> Vec<Question> {
-        let Problem { graph, corrected, answers, ignored, first_group, .. } = *self.problem;
-        // A track that is put with an unnamed person is asked about with them.
-        let topic = |track: usize| {
-            let group = self.people[track].and_then(|person| person.checked_sub(first_group));
-            group.unwrap_or(corrected.clusters.of[track] as usize)
-        };
-        let (mut stakes, mut total) = (vec![Stake::default(); corrected.classes.len()], 0.0);
-        for track in (0..graph.len()).filter(|&track| !ignored[track]) {
-            total += f64::from(self.seconds[track]);
-            let is_named = self.people[track].is_some_and(|person| person < first_group);
-            if self.given[track].is_some() || (is_named && self.confidences[track] >= SETTLED) {
-                continue;
-            }
-            let stake = &mut stakes[topic(track)];
-            stake.seconds += self.seconds[track] * if is_named { 1.0 - self.confidences[track] } else { 1.0 };
-            // The track that a user will know most easily, and whose name will reach the rest most surely.
-            let is_member = f32::from(corrected.clusters.of[track] as usize == topic(track));
-            let merit = is_member
-                * (graph.qualities[track] + 0.1)
-                * (self.seconds[track].min(2.0) * self.head_sizes[track]).sqrt();
-            if merit > stake.merit {
-                (stake.track, stake.merit) = (track, merit);
-            }
+impl Stake {
+    fn absorb(&mut self, other: &mut Self) {
+        if other.merit > self.merit {
+            std::mem::swap(self, other);
         }
-        answers.skipped.iter().for_each(|&track| stakes[topic(track)].merit = 0.0);
-        let rejected: HashSet<_> = answers.rejected.iter().collect();
-        let of_ignored: HashSet<_> =
-            answers.ignored.iter().map(|&track| corrected.origins[topic(track)]).collect();
+        (self.seconds, self.skipped) = (self.seconds + other.seconds, self.skipped || other.skipped);
+    }
+}
 
-        let ask = |(cluster, &Stake { seconds, track, .. }): (usize, &Stake)| {
-            let guesses =
-                if self.problem.is_seed(cluster) { &self.posterior.guesses } else { &self.posterior.chances };
-            let is_open = |&&(person, _): &&(usize, f32)| {
-                !rejected.contains(&(track, person))
-                    && self.problem.cannot.partners(track).all(|other| self.people[other] != Some(person))
+/// The stakes of one shard or of many.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stakes {
+    /// By topic and condition.
+    pub(super) all: Vec<Stake>,
+    /// All screen time that is not ignored.
+    pub seconds: f64,
+}
+
+impl Stakes {
+    pub(super) fn sum_up(&mut self) {
+        self.all.sort_by_key(|stake| (stake.topic, stake.condition));
+        self.all.dedup_by(|next, kept| {
+            let is_same = (next.topic, next.condition) == (kept.topic, kept.condition);
+            is_same.then(|| kept.absorb(next)).is_some()
+        });
+    }
+
+    pub fn sum<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for part in parts {
+            sum.all.extend_from_slice(&part.all);
+            sum.seconds += part.seconds;
+        }
+        sum.sum_up();
+        let mut weights =
+            Vec::from_iter(sum.all.iter().filter(|it| it.chances.is_some()).map(|it| it.seconds));
+        if weights.len() > KEPT {
+            let least = *weights.select_nth_unstable_by(KEPT, |a, b| b.total_cmp(a)).1;
+            let mut ties = 0..KEPT;
+            sum.all.retain(|it| {
+                it.chances.is_none()
+                    || it.skipped
+                    || it.seconds > least
+                    || it.seconds == least && ties.next().is_some()
+            });
+        }
+        sum
+    }
+
+    /// Most useful first.
+    pub fn questions(&self, seeds: &Seeds) -> Vec<Question> {
+        let counts =
+            |stake: &&Stake| stake.condition.is_none_or(|(who, named)| seeds.class(who).is_some() == named);
+        let mut stakes = Vec::from_iter(self.all.iter().filter(counts).cloned());
+        stakes.dedup_by(|next, kept| (next.topic == kept.topic).then(|| kept.absorb(next)).is_some());
+        stakes.retain(|stake| stake.merit > 0.0 && !stake.skipped);
+        let parts = &seeds.corrected;
+        let of_ignored: HashSet<_> =
+            parts.answers.ignored.iter().map(|&at| parts.parts[&parts.of[at]].origin).collect();
+
+        let ask = |stake: &Stake| {
+            let guesses = stake.chances.as_ref().or(seeds.guesses.get(&stake.topic)).into_iter().flatten();
+            let (names, groups): (Chances, Chances) = guesses
+                .filter(|guess| !stake.barred.contains(&guess.0))
+                .partition(|it| seeds.class(it.0).is_some());
+            let likeliest = |guesses: &Chances| {
+                let likely = guesses.iter().filter(|guess| guess.1 >= LIKELY);
+                likely.max_by(|a, b| a.1.total_cmp(&b.1)).map(|guess| guess.0)
             };
-            let (names, groups): (Vec<_>, Vec<_>) =
-                guesses[cluster].iter().filter(is_open).partition(|guess| guess.0 < first_group);
-            let likeliest = |guesses: &[(usize, f32)]| {
-                guesses.iter().copied().filter(|guess| guess.1 >= LIKELY).max_by(|a, b| a.1.total_cmp(&b.1))
-            };
-            let quality = graph.qualities[track];
-            let larger = |&(person, _): &(usize, f32)| {
-                let other = &stakes[person - first_group];
-                quality >= TUNING.clear_quality && other.merit > 0.0 && other.seconds > seconds
-            };
-            let ask = match (
-                self.people[track].filter(|&person| person < first_group),
-                likeliest(&names),
-                likeliest(&groups).filter(larger),
-            ) {
-                (Some(class), ..) | (_, Some((class, _)), _) => Ask::Is { class },
-                (.., Some((person, _))) => Ask::SameAs { track: stakes[person - first_group].track },
+            let held = stake.condition.and_then(|(person, _)| seeds.class(person));
+            let other = likeliest(&groups)
+                .and_then(|person| stakes.binary_search_by_key(&person, |it| it.topic).ok());
+            let larger =
+                other.map(|at| &stakes[at]).filter(|other| stake.is_clear && other.seconds > stake.seconds);
+            let ask = match (held.or_else(|| seeds.class(likeliest(&names)?)), larger) {
+                (Some(class), _) => Ask::Is { class },
+                (_, Some(other)) => Ask::SameAs { track: other.track },
                 _ => Ask::Who,
             };
             // Someone who is hard to make out and resembles nobody is mostly an extra, and so is the rest of
             // a cluster from which the user has ignored a track.
             let resembles: f32 = names.iter().map(|guess| guess.1).sum();
-            let is_plain = corrected.clusters.all[cluster].is_clear()
-                && !of_ignored.contains(&corrected.origins[cluster]);
+            let part = parts.parts.get(&stake.topic);
+            let is_plain =
+                part.is_some_and(|part| part.node.centroid.is_clear() && !of_ignored.contains(&part.origin));
             let matters = if is_plain {
                 1.0
             } else {
                 TUNING.extra_share + (1.0 - TUNING.extra_share) * resembles.min(1.0)
             };
-            let seconds = seconds * matters;
-            Question {
-                track,
-                ask,
-                seconds,
-                worthwhile: seconds >= WORTH_SECONDS.min(WORTH_SHARE * total as f32),
-            }
+            let seconds = stake.seconds * matters;
+            let worthwhile = seconds >= WORTH_SECONDS.min(WORTH_SHARE * self.seconds as f32);
+            Question { track: stake.track, ask, seconds, worthwhile }
         };
-        let mut questions =
-            Vec::from_iter(stakes.iter().enumerate().filter(|(_, stake)| stake.merit > 0.0).map(ask));
+        let mut questions = Vec::from_iter(stakes.iter().map(ask));
         questions.sort_unstable_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.track.cmp(&b.track)));
         questions
     }

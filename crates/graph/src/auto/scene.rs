@@ -36,8 +36,6 @@ pub struct Scenes<'a> {
     /// Whether a track lacks a clear face.
     is_turned: Vec<bool>,
     weights: [f32; TERMS],
-    /// The summed prior odds of the whole window.
-    prior: f32,
 }
 
 /// The cosine of two tracks in a view, and how far it can be trusted. `None` if either lacks the view.
@@ -59,7 +57,8 @@ fn window(positions: &[Option<Position>], track: usize) -> impl Iterator<Item = 
 }
 
 /// Evenly spaced `tracks`, each with all in its window.
-fn sample_pairs(positions: &[Option<Position>], tracks: Vec<usize>) -> Vec<(usize, usize)> {
+fn sample_pairs(positions: &[Option<Position>], tracks: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
+    let tracks = Vec::from_iter(tracks.filter(|&track| positions[track].is_some()));
     let some = tracks.iter().step_by(tracks.len().div_ceil(SAMPLE).max(1));
     some.flat_map(|&track| window(positions, track).map(move |other| (track, other))).collect()
 }
@@ -72,16 +71,15 @@ impl<'a> Scenes<'a> {
         positions: &'a [Option<Position>],
         looks: [Means; 3],
         mut setup: Means,
-        prior: f32,
     ) -> Self {
-        let is_clear = |track: usize| clusters.all[clusters.of[track] as usize].is_clear();
-        let mut known = sample_pairs(positions, (0..graph.len()).filter(|&track| is_clear(track)).collect());
-        known.retain(|&(a, b)| is_clear(b) && !graph.together.contains(a, b));
+        let clear = (0..graph.len()).filter(|&track| clusters.is_clear(track));
+        let mut known = sample_pairs(positions, clear);
+        known.retain(|&(a, b)| clusters.is_clear(b) && !graph.together.contains(a, b));
         let is_same = |&(a, b): &(usize, usize)| clusters.of[a] == clusters.of[b];
         let mut strangers = Vec::from_iter(known.iter().copied().filter(|pair| !is_same(pair)));
         if strangers.len() < WINDOW {
             // Most pairs of any kind are of two people.
-            strangers = sample_pairs(positions, (0..graph.len()).collect());
+            strangers = sample_pairs(positions, 0..graph.len());
         }
         let look = |mut means: Means| {
             means.vectors.normalise_rows();
@@ -95,7 +93,7 @@ impl<'a> Scenes<'a> {
         setup.vectors.normalise_rows();
         let is_turned = graph.qualities.iter().map(|&quality| quality < TUNING.clear_quality).collect();
         let mut scenes =
-            Self { positions, looks: looks.map(look), setup, is_turned, weights: TUNING.view_weights, prior };
+            Self { positions, looks: looks.map(look), setup, is_turned, weights: TUNING.view_weights };
         let cases: Vec<_> =
             known.par_iter().map(|pair| (scenes.terms(pair.0, pair.1), f32::from(is_same(pair)))).collect();
         scenes.weights = logistic_regression(&cases, TUNING.view_weights);
@@ -133,8 +131,8 @@ impl<'a> Scenes<'a> {
     }
 
     /// The tracks that are dressed like no other of their cluster, where all the rest, three or more, keep
-    /// their clothes.
-    pub fn odd_ones_out(&self, clusters: &Clusters) -> Vec<usize> {
+    /// their clothes. None where the face can be trusted over the clothes.
+    pub fn odd_ones_out(&self, graph: &TrackGraph, clusters: &Clusters) -> Vec<usize> {
         let clothes = &self.looks[0].means;
         let odd_one = |cluster: &Cluster| {
             let dressed =
@@ -144,20 +142,24 @@ impl<'a> Scenes<'a> {
             let alone = Vec::from_iter(dressed.iter().filter(|&&a| !dressed.iter().any(|&b| matches(a, b))));
             (alone.len() == 1 && dressed.len() > 3).then(|| *alone[0])
         };
-        clusters.all.iter().filter_map(odd_one).collect()
+        clusters
+            .all
+            .iter()
+            .filter(|_| graph.model.kind.tuning().confuses_people)
+            .filter_map(odd_one)
+            .collect()
     }
 
     /// The likeliest pairs of each track that is in no clear cluster, with tracks of other clusters.
     pub fn odds(&self, graph: &TrackGraph, clusters: &Clusters) -> Sparse {
-        let precisions =
-            Vec::from_iter(graph.qualities.iter().map(|&quality| graph.evidence.precision(quality)));
+        let precisions = Vec::from_iter((0..graph.len()).map(|track| graph.precision(track)));
+        let anywhere = graph.model.kind.tuning().window_prior / (2 * WINDOW) as f32;
         let likeliest = |track: usize| {
             let weigh = |other: usize| {
                 let near = TUNING.scene_prior * self.nearness(track, other) / (2.0 * TUNING.scene_shots);
-                let odds = (near + self.prior / (2 * WINDOW) as f32)
-                    * dot(&self.terms(track, other), &self.weights).exp();
+                let odds = (near + anywhere) * dot(&self.terms(track, other), &self.weights).exp();
                 let cosine = dot(graph.faces.row(track), graph.faces.row(other));
-                (odds * graph.evidence.ratio(cosine, precisions[track], precisions[other]), other, odds)
+                (odds * graph.model.evidence.ratio(cosine, precisions[track], precisions[other]), other, odds)
             };
             let others = window(self.positions, track).filter(|&other| {
                 clusters.of[other] != clusters.of[track] && !graph.together.contains(track, other)
@@ -168,9 +170,7 @@ impl<'a> Scenes<'a> {
             }
             edges.into_iter().take(EDGES).map(move |(_, other, odds)| (track, other, f64::from(odds)))
         };
-        let is_open = |&track: &usize| {
-            self.positions[track].is_some() && !clusters.all[clusters.of[track] as usize].is_clear()
-        };
+        let is_open = |&track: &usize| self.positions[track].is_some() && !clusters.is_clear(track);
         let edges: Vec<_> =
             (0..graph.len()).into_par_iter().filter(is_open).flat_map_iter(likeliest).collect();
         Sparse::undirected(graph.len(), edges.into_iter())

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::centroid::directions;
 use super::evidence::Evidence;
-use super::namer::{MAX_CONFIDENCE, Namer, Naming};
+use super::namer::{Namer, Naming};
 use super::space::{Space, mean_of};
 use super::tracks::{FaceKind, Observation, Position, Tracks, View};
-use super::tuning::TUNING;
+use super::tuning::{MAX_CONFIDENCE, TUNING};
 use crate::links::{Constraints, group_by_key};
 use crate::neighbours::nearest_to;
 use crate::projection::scaled;
@@ -116,13 +117,11 @@ impl TrackTable {
         let between = |(a, b): (usize, usize)| (track_of[a].min(track_of[b]), track_of[a].max(track_of[b]));
         let seen_with = |row| constraints.cannot.partners(row).map(move |other| between((row, other)));
         constraints.cannot.check_expandable()?;
-        let mut together: Vec<_> = (0..rows).flat_map(seen_with).collect();
-        together.sort_unstable();
-        together.dedup();
+        pushed.together.extend((0..rows).flat_map(seen_with));
         let [must_links, cannot_links] =
             [data.must_links, data.cannot_links].map(|links| links.iter().copied().map(between).collect());
         let links = Answers { must_links, cannot_links, ..Answers::default() };
-        Ok(Self { namer: Namer::new(pushed, together)?, fusion, tracks, track_of, links })
+        Ok(Self { namer: Namer::new(pushed)?, fusion, tracks, track_of, links })
     }
 
     fn answers(&self, labels: &Labels) -> Answers {
@@ -147,23 +146,21 @@ impl TrackTable {
     }
 
     pub fn fit(&self, labels: &Labels) -> Result<(Propagation, Gallery)> {
-        let (naming, corrected) = self.namer.name_clusters(&self.answers(labels))?;
-        let (graph, clusters) = (&self.namer.graph, &corrected.clusters);
-        let kept = Vec::from_iter(
-            (0..clusters.all.len())
-                .filter(|&at| clusters.all[at].is_clear() || corrected.classes[at].is_some()),
-        );
-        let seeds = kept.iter().map(|&at| &clusters.all[at]).map(|cluster| Seed {
-            class: cluster.tracks().find_map(|track| naming.classes[track]),
-            precision: cluster.precision,
-            share: cluster.members.len() as f32 / graph.len() as f32,
+        let (naming, seeds) = self.namer.name_with_seeds(&self.answers(labels))?;
+        let model = &self.namer.index.model;
+        let centroids = seeds.corrected.parts.iter().map(|(&key, part)| (key, &part.node.centroid));
+        let kept = Vec::from_iter(centroids.filter(|one| seeds.people.contains_key(&one.0)));
+        let known = kept.iter().map(|(key, centroid)| Seed {
+            class: seeds.class(seeds.people[key].0),
+            precision: centroid.precision,
+            share: centroid.size as f32 / model.population as f32,
         });
         let gallery = Gallery {
             fusion: self.fusion.clone(),
-            space: self.namer.space.clone(),
-            evidence: graph.evidence,
-            directions: clusters.directions(graph, &kept),
-            seeds: seeds.collect(),
+            space: model.space.clone(),
+            evidence: model.evidence,
+            directions: directions(&kept),
+            seeds: known.collect(),
         };
         Ok((self.by_row(&naming), gallery))
     }
@@ -191,6 +188,9 @@ impl Gallery {
     pub fn recognise(&self, views: &[Rows]) -> Result<Vec<Option<(usize, f32)>>> {
         let rows = Vec::from_iter(0..views[0].len());
         let faces = self.space.embed(self.fusion.fuse(views, &rows), &vec![1.0; rows.len()]);
+        if self.seeds.is_empty() {
+            return Ok(vec![None; rows.len()]);
+        }
         let found = nearest_to(faces.view(), self.directions.view(), 4)?;
         let recognise = |row: usize| {
             let mut odds: BTreeMap<Option<usize>, f32> = BTreeMap::new();

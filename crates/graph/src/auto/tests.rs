@@ -37,7 +37,8 @@ fn namer_for(
     for (values, quality, seconds) in faces {
         tracks.push(seconds, None, &[face(quality, &values)]).unwrap();
     }
-    Namer::new(tracks, together.to_vec()).unwrap()
+    tracks.together = together.to_vec();
+    Namer::new(tracks).unwrap()
 }
 
 fn namer_of(faces: impl IntoIterator<Item = (Vec<f32>, f32, f32)>, together: &[(usize, usize)]) -> Namer {
@@ -219,7 +220,8 @@ fn dialogue() -> Namer {
             .push(2.0, Some(Position { film: u32::from(track >= 40), shot: shot as u32, head }), &seen)
             .unwrap();
     }
-    Namer::new(tracks, (0..21).map(|shot| (2 * shot, 2 * shot + 1)).collect()).unwrap()
+    tracks.together.extend((0..21).map(|shot| (2 * shot, 2 * shot + 1)));
+    Namer::new(tracks).unwrap()
 }
 
 #[test]
@@ -239,7 +241,7 @@ fn one_answer_names_every_return_of_a_set_up() {
             .push(2.0, Some(position), &[Observation { view: View::Setup, quality: 1.0, values: &setup }])
             .unwrap();
     }
-    let namer = Namer::new(tracks, Vec::new()).unwrap();
+    let namer = Namer::new(tracks).unwrap();
     assert_eq!(namer.name(&labelled(&[(3, 7)])).unwrap().classes, [Some(7), None, None].repeat(4));
 }
 
@@ -311,7 +313,7 @@ fn pixels_are_named_whatever_the_light_and_the_way_a_face_looks() {
         };
         tracks.push(1.0, None, &[face(1.0, &crop()), face(1.0, &crop())]).unwrap();
     }
-    let naming = Namer::new(tracks, Vec::new()).unwrap().name(&labelled(&[(0, 0), (1, 1), (2, 2)])).unwrap();
+    let naming = Namer::new(tracks).unwrap().name(&labelled(&[(0, 0), (1, 1), (2, 2)])).unwrap();
     assert_eq!(naming.classes, [Some(0), Some(1), Some(2), None, None, None].repeat(10));
 }
 
@@ -323,8 +325,8 @@ fn bad_input_is_refused() {
     assert!(tracks.push(1.0, None, &[face(1.0, &[1.0])]).is_err());
     assert!(tracks.push(1.0, None, &[face(f32::NAN, &[1.0, 0.0])]).is_err());
     assert!(tracks.push(-1.0, None, &[]).is_err());
-    assert!(Namer::new(tracks.clone(), vec![(0, 1)]).is_err());
-    assert!(Namer::new(tracks, Vec::new()).unwrap().name(&labelled(&[(1, 0)])).is_err());
+    assert!(Namer::new(Tracks { together: vec![(0, 1)], ..tracks.clone() }).is_err());
+    assert!(Namer::new(tracks).unwrap().name(&labelled(&[(1, 0)])).is_err());
 }
 
 proptest! {

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::pixels;
+use super::tuning::{CROPS, EMBEDDINGS, FaceTuning};
 use crate::rows::{add_scaled, normalise};
-use crate::{Error, Matrix, Result, Rows};
+use crate::{Error, Matrix, Result, Rows, Sparse};
 
 /// Enough differences within tracks to estimate their scatter, and too few to outweigh those between tracks.
 const RESIDUALS_PER_DIMENSION: usize = 2;
@@ -18,6 +19,12 @@ pub enum FaceKind {
     Embeddings,
     /// Grey levels, row by row, of a crop with this many columns.
     Crops { columns: usize },
+}
+
+impl FaceKind {
+    pub(super) fn tuning(self) -> &'static FaceTuning {
+        if matches!(self, Self::Crops { .. }) { &CROPS } else { &EMBEDDINGS }
+    }
 }
 
 /// What an observation shows. A face holds for the whole archive, and the others within a scene.
@@ -76,12 +83,36 @@ pub struct Tracks {
     pub(super) views: [Means; 5],
     /// Faces less their track's mean.
     pub(super) residuals: Vec<f32>,
+    /// The pairs of tracks that share a frame, and so are different people.
+    pub together: Vec<(usize, usize)>,
 }
 
 impl Tracks {
     pub fn new(kind: FaceKind) -> Self {
         let views = std::array::from_fn(|_| Means { vectors: Matrix::zeros(0, 1), qualities: Vec::new() });
-        Self { kind, seconds: Vec::new(), positions: Vec::new(), views, residuals: Vec::new() }
+        Self {
+            kind,
+            seconds: Vec::new(),
+            positions: Vec::new(),
+            views,
+            residuals: Vec::new(),
+            together: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.seconds.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.seconds.is_empty()
+    }
+
+    pub(super) fn together_graph(&self) -> Result<Sparse> {
+        match self.together.iter().map(|&(a, b)| a.max(b)).find(|&track| track >= self.len()) {
+            Some(row) => Err(Error::NoSuchRow { what: "a cannot-link", row, rows: self.len() }),
+            None => Ok(Sparse::undirected(self.len(), self.together.iter().map(|&(a, b)| (a, b, 1.0)))),
+        }
     }
 
     /// Adds a track and returns its number. A portrait is a track of 0 seconds without a position.

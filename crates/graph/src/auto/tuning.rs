@@ -11,24 +11,14 @@ pub struct Tuning {
     pub prior_cases: f32,
     /// The standard deviation of two strangers' cosine, until it is fitted.
     pub spread: f32,
-    /// The cosine of a good face with its person's true direction, until it is fitted.
-    pub embedding_reliability: f32,
-    pub pixel_reliability: f32,
     /// How far off a face's reliability may be, as a share of it.
     pub reliability_error: f32,
     /// The summed prior odds that a track is someone of its scene, against a stranger.
     pub scene_prior: f32,
     /// Shots over which those odds fall by a factor of e.
     pub scene_shots: f32,
-    /// The summed prior odds of all other tracks nearby, for crops: 1 for embeddings, but crops gather so few of
-    /// a person's tracks that two which are left apart are often one person.
-    pub pixel_prior: f32,
     /// The weights τ of the scene's terms, in log odds, until they are fitted.
     pub view_weights: [f32; 7],
-    /// Odds at which two clusters are merged before any answer.
-    pub sure_odds: f32,
-    /// The same for crops, whose ratios have heavier tails.
-    pub pixel_sure_odds: f32,
     /// The summed precision at which a cluster is a seed: that of about two good faces.
     pub seed_precision: f32,
     /// Odds below which two unseeded clusters are not linked. This keeps the system's blocks small.
@@ -51,15 +41,10 @@ pub const TUNING: Tuning = Tuning {
     most_whitening: 0.8,
     prior_cases: 10.0,
     spread: 0.09,
-    embedding_reliability: 0.75,
-    pixel_reliability: 0.37,
     reliability_error: 0.42,
     scene_prior: 8.0,
     scene_shots: 4.0,
-    pixel_prior: 35.0,
     view_weights: [-0.5, 0.55, 0.5, 0.15, 0.7, 4.0, 1.0],
-    sure_odds: 50.0,
-    pixel_sure_odds: 1500.0,
     seed_precision: 2.0,
     least_link: 0.2,
     lone_label_odds: 20.0,
@@ -68,3 +53,24 @@ pub const TUNING: Tuning = Tuning {
     clear_quality: 0.35,
     extra_share: 0.3,
 };
+
+/// What depends on the kind of face.
+pub struct FaceTuning {
+    /// The cosine of a good face with its person's true direction, until it is fitted.
+    pub reliability: f32,
+    /// Odds at which two clusters are merged before any answer. Crops' ratios have heavier tails.
+    pub sure_odds: f32,
+    /// The summed prior odds of all other tracks nearby. Crops gather so few of a person's tracks that two which
+    /// are left apart are often one person.
+    pub window_prior: f32,
+    /// Whether look-alikes pass for each other, so that a face which the clothes speak against is not trusted.
+    pub confuses_people: bool,
+}
+
+pub const EMBEDDINGS: FaceTuning =
+    FaceTuning { reliability: 0.75, sure_odds: 50.0, window_prior: 1.0, confuses_people: false };
+pub const CROPS: FaceTuning =
+    FaceTuning { reliability: 0.37, sure_odds: 1500.0, window_prior: 35.0, confuses_people: true };
+
+/// Only the user's word has confidence 1.
+pub const MAX_CONFIDENCE: f32 = 0.99;

@@ -9,15 +9,14 @@ use rayon::prelude::*;
 
 use super::batch::{Batch, Comparison, Scratch, VACANT, hide_slots};
 use super::estimate::{EMPTY, Estimator, lay_out};
-use super::found::Neighbours;
+use super::exact;
+use super::found::{Candidates, Neighbours};
 use super::kmeans::{kmeans, nearest_centres, sort_into};
 use crate::rows::squared_distance;
 use crate::{Matrix, Result, Rows};
 
-/// The share of true neighbours that the search aims to find.
-const RECALL: f32 = 0.95;
-/// Rows with no structure would need most cells; past this many, recall gives way to time.
-const MOST_VISITS: usize = 64;
+/// The share of true neighbours that the sample must find. It leaves room for the sample's error above 95%.
+const RECALL: f32 = 0.965;
 /// Rounding errors add up like noise, and stay far below their bound.
 const CAUTION: f32 = 0.1;
 /// Cells grow no larger than this on average, so that a query costs no more in a larger archive.
@@ -25,7 +24,9 @@ const CELL_ROWS: usize = 320;
 /// Queries that share each reading of a cell.
 const BATCH: usize = 4096;
 
-pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Result<Neighbours> {
+/// Without `queries`, the rows are searched among themselves. No query visits more than `most_visits` cells.
+pub fn search(queries: Option<Rows>, rows: Rows, k: usize, most_visits: usize) -> Result<Neighbours> {
+    let (among_themselves, queries) = (queries.is_none(), queries.unwrap_or(rows));
     let centres = fit_centres(rows, rows.len().isqrt().max(rows.len() / CELL_ROWS))?;
     let homes = nearest_centres(rows, centres.view())?;
     let residents = sort_into(&homes, centres.len());
@@ -46,7 +47,11 @@ pub fn search(queries: Rows, rows: Rows, k: usize, among_themselves: bool) -> Re
         Comparison { queries, rows, estimator: &Estimator::new(rows, slots), k, caution: CAUTION };
     let all_slots = 0..comparison.estimator.slots.len();
 
-    let visits = measure_visits(comparison, centres.view(), &homes, hide)?;
+    let visits = measure_visits(comparison, centres.view(), &homes, hide)?.min(most_visits);
+    // Rows with no structure need most cells, and then it is faster to compare all.
+    if 2 * visits > centres.len() {
+        return exact::search(queries, rows, k, among_themselves.then_some(Candidates::All));
+    }
     let centre_estimator = in_order(centres.view());
     let choice = Comparison { rows: centres.view(), estimator: &centre_estimator, k: visits, ..comparison };
     let by_home = match among_themselves {
@@ -131,5 +136,5 @@ fn measure_visits(
     let mut ranks = ranks.collect::<Result<Vec<_>>>()?.concat();
     ranks.sort_unstable();
     let needed = ranks.get((ranks.len() as f32 * RECALL) as usize).map_or(1, |rank| rank + 1);
-    Ok(needed.clamp(2, MOST_VISITS).min(centres.len()))
+    Ok(needed.max(2).min(centres.len()))
 }

@@ -21,6 +21,7 @@ use crate::{Error, Result, Rows};
 
 /// [`Search::Auto`] is exact up to this many rows.
 pub const EXACT_ROWS: usize = 20_000;
+const NEAR_CELLS: usize = 64;
 /// Squared distances between larger values would not fit an `f32`.
 const LARGEST_VALUE: f32 = 1e15;
 
@@ -45,6 +46,18 @@ pub fn nearest_to(queries: Rows, rows: Rows, k: usize) -> Result<Neighbours> {
     Search::Auto.nearest_to(queries, rows, k)
 }
 
+/// As [`nearest_to`], or without `queries` as [`nearest`], for a caller to whom only rows that are much nearer than
+/// the rest matter. Those lie in the nearest cells, so the time is bounded on any input.
+pub(crate) fn nearby(queries: Option<Rows>, rows: Rows, k: usize) -> Result<Neighbours> {
+    match queries {
+        _ if Search::Auto.approximates(queries.unwrap_or(rows), rows) => {
+            cells::search(queries, rows, k, NEAR_CELLS)
+        }
+        Some(queries) => nearest_to(queries, rows, k),
+        None => nearest(rows, k, Candidates::All),
+    }
+}
+
 impl Search {
     pub fn nearest(self, rows: Rows, k: usize, candidates: Candidates) -> Result<Neighbours> {
         check(rows, k)?;
@@ -55,7 +68,7 @@ impl Search {
         }
         let k = k.min(rows.len().saturating_sub(1)).max(1);
         if candidates == Candidates::All && self.approximates(rows, rows) {
-            return cells::search(rows, rows, k, true);
+            return cells::search(None, rows, k, usize::MAX);
         }
         exact::search(rows, rows, k, Some(candidates))
     }
@@ -71,7 +84,7 @@ impl Search {
         }
         let k = k.min(rows.len()).max(1);
         if self.approximates(queries, rows) {
-            return cells::search(queries, rows, k, false);
+            return cells::search(Some(queries), rows, k, usize::MAX);
         }
         exact::search(queries, rows, k, None)
     }

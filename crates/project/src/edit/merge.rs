@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::draft::Draft;
-use crate::facts::Fact;
 use crate::{Claim, Person, PersonId, Result};
+use castlist_store::facts::Fact;
 
 impl Draft<'_> {
     pub(super) fn move_faces(&mut self, from: PersonId, into: PersonId) {

@@ -1,8 +1,8 @@
 //! Edits that are made on what a user saw, which another writer may have changed since.
 
-use crate::answers::Placed;
 use crate::draft::Draft;
 use crate::{Claim, Error, Project, Result, TrackId, moment};
+use castlist_store::placement::Placed;
 
 /// A track as it was shown to the user.
 #[derive(Clone, Copy, Debug, PartialEq)]

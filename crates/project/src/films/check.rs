@@ -6,10 +6,10 @@ use std::path::Path;
 use castlist_vision::Film;
 use serde::Serialize;
 
-use crate::files::{self, FilmFile, fingerprint};
 use crate::sheets::text;
-use crate::store::films::{self, StoredFilm};
 use crate::{Cell, Error, FilmId, Project, Result, Sheet};
+use castlist_store::files::{self, FilmFile, fingerprint};
+use castlist_store::films::{self, StoredFilm};
 
 /// Before a film is read, a touched file up to this size is compared whole, and a larger one by its fingerprint.
 const MAX_BYTES_COMPARED: u64 = 256 << 20;
@@ -26,12 +26,6 @@ pub enum FileState {
 impl std::fmt::Display for FileState {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(out)
-    }
-}
-
-impl StoredFilm {
-    fn right_fingerprint(&self) -> Option<&String> {
-        self.scans.first()?.record.right.as_ref()
     }
 }
 

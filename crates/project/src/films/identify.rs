@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use crate::files::FilmFile;
-use crate::store::films::{self, StoredFilm};
 use crate::{FilmId, Result};
+use castlist_store::files::FilmFile;
+use castlist_store::films::{self, StoredFilm};
 
 pub(crate) enum Identity {
     RightEye,

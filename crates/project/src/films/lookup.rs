@@ -6,10 +6,10 @@ use std::path::Path;
 
 use castlist_tables::name_key;
 
-use crate::files::FilmFile;
-use crate::model::resolved;
-use crate::store::films;
 use crate::{Error, FilmId, Project, Result, ScannedFilm};
+use castlist_store::files::FilmFile;
+use castlist_store::films;
+use castlist_store::model::resolved;
 
 /// An index of a project's films, for looking up many words.
 pub struct FilmFinder<'a> {

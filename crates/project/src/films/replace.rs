@@ -5,10 +5,10 @@ use std::path::Path;
 use castlist_vision::FeatureKind;
 use rusqlite::Connection;
 
-use crate::model::Origin;
-use crate::store::{films, history, scans};
-use crate::timeline::Timeline;
 use crate::{Anchor, FilmId, Frames, Result, ScannedFilm, Track, TrackFace, moment};
+use castlist_store::model::Origin;
+use castlist_store::timeline::Timeline;
+use castlist_store::{films, history, scans};
 
 /// How much containers and frame rates may disagree on a film's length, and on the time of a cut, in seconds.
 const LENGTH_TOLERANCE: f64 = 0.5;

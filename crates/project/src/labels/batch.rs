@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use castlist_vision::{Eye, Face, Rect};
 
 use crate::draft::Draft;
-use crate::facts::Fact;
-use crate::store::{Counter, for_json, samples};
 use crate::{Anchor, AuditMark, Claim, FilmId, Person, PersonId, Project, Result, Step};
+use castlist_store::facts::Fact;
+use castlist_store::{Counter, for_json, samples};
 
 /// A face apart from its film, as portraits and drawn boxes are kept.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,7 +66,7 @@ impl Project {
     pub fn sample_of_track(&self, track: usize) -> Result<Sample> {
         let track = &self.tracks()[track];
         let space = &self.film(track.film)?.space;
-        let best = self.described_faces(track, space)?.into_iter().next();
+        let best = self.described_faces(track, &self.scanned, space)?.into_iter().next();
         let features = best.map(|(face, values)| (space.clone(), face.quality, values));
         Ok(Sample { jpeg: self.thumbnail(track, 0)?.unwrap_or_default(), features })
     }

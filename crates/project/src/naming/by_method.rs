@@ -1,15 +1,15 @@
 //! Naming with a method of the papers in place of `auto`. These work on faces, not on tracks.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use castlist_graph::auto::{FaceKind, Naming};
-use castlist_graph::{Answers, Data, FeatureKind, Labels, Matrix, Method, Reconciled};
+use castlist_graph::auto::FaceKind;
+use castlist_graph::{Data, FeatureKind, Labels, Matrix, Method, Reconciled};
 
-use super::observations::face_kind;
-use crate::namer::{FaceGraph, SpaceNamer};
-use crate::store::samples;
-use crate::{Error, Project, Result, TrackFace};
+use super::observations::{PORTRAITS, face_kind};
+use crate::kept::{FaceGraph, SpaceArchive};
+use crate::project::locked;
+use crate::{Error, FilmId, Project, Result, TrackFace};
 
 /// Every described face of a project, in time order.
 #[derive(Clone, Debug)]
@@ -25,7 +25,9 @@ impl Project {
     fn faces_in_order(&self, tracks: &[usize], space: &str) -> Result<FaceRows> {
         let mut rows = Vec::new();
         for &index in tracks {
-            for eyes in self.described_faces(&self.tracks()[index], space)?.chunk_by(|a, b| a.0 == b.0) {
+            for eyes in
+                self.described_faces(&self.tracks()[index], &self.scanned, space)?.chunk_by(|a, b| a.0 == b.0)
+            {
                 rows.push(((index, eyes[0].0), [eyes[0].1.clone(), eyes[eyes.len() - 1].1.clone()]));
             }
         }
@@ -52,27 +54,29 @@ impl Project {
         self.reading(|| self.faces_in_order(&tracks, space))
     }
 
-    fn face_graph(&self, namer: &SpaceNamer, method: Method, links: Reconciled) -> Result<Arc<FaceGraph>> {
-        let mut kept = namer.by_method.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(graph) = kept.as_ref().filter(|graph| graph.method == method && graph.links == links) {
-            return Ok(Arc::clone(graph));
+    /// Its rows are the space's `tracks`, then the portraits.
+    fn face_graph(
+        &self,
+        space: &str,
+        tracks: &[usize],
+        method: Method,
+        links: Reconciled,
+    ) -> Result<Arc<FaceGraph>> {
+        let kept = locked(&self.face_graphs).get(space).cloned();
+        if let Some(graph) = kept.filter(|graph| graph.method == method && graph.links == links) {
+            return Ok(graph);
         }
-        let heeded = namer
-            .tracks
+        let heeded = tracks
             .iter()
             .zip(&links.ignored)
             .filter(|&(&track, ignored)| !ignored && !self.tracks()[track].depicted);
-        let tracks = Vec::from_iter(heeded.map(|(&track, _)| track));
-        let FaceRows { mut views, kind, faces } =
-            self.reading(|| self.faces_in_order(&tracks, &namer.space))?;
-        let mut owners = Vec::from_iter(faces.iter().filter_map(|&(track, _)| namer.row(track)));
-        for (row, &portrait) in (namer.tracks.len()..).zip(&namer.portraits) {
-            if let Some((_, values)) =
-                samples::features(&self.db(), self.answers.portraits[portrait].0, &namer.space)?
-            {
-                views.iter_mut().for_each(|view| view.push(&values));
-                owners.push(row);
-            }
+        let heeded = Vec::from_iter(heeded.map(|(&track, _)| track));
+        let FaceRows { mut views, kind, faces } = self.reading(|| self.faces_in_order(&heeded, space))?;
+        let mut owners =
+            Vec::from_iter(faces.iter().filter_map(|(track, _)| tracks.binary_search(track).ok()));
+        for (row, (.., (_, values))) in (tracks.len()..).zip(self.portraits_in(space)?) {
+            views.iter_mut().for_each(|view| view.push(&values));
+            owners.push(row);
         }
         let leaders = Vec::from_iter(owners.iter().map(|&row| links.leaders[row]));
         let face_of: BTreeMap<_, _> = owners.iter().copied().zip(0..).collect();
@@ -80,22 +84,31 @@ impl Project {
         let (views, cannot_links) = (&Vec::from_iter(views.iter().map(Matrix::view)), &Vec::from_iter(apart));
         let prepared =
             method.prepare(&Data { views, kind, tracks: Some(&leaders), cannot_links, ..Data::default() })?;
-        Ok(Arc::clone(kept.insert(Arc::new(FaceGraph { method, links, owners, prepared }))))
+        let graph = Arc::new(FaceGraph { method, links, owners, prepared });
+        locked(&self.face_graphs).insert(space.into(), Arc::clone(&graph));
+        Ok(graph)
     }
 
-    /// `auto`'s naming with the method's names put in: the unnamed keep their groups. `notes` is told if the
-    /// method does not converge.
+    /// The class that the method gives each track of the space, with its confidence. `notes` is told if the method
+    /// does not converge.
     pub(super) fn name_by_method(
         &self,
-        namer: &SpaceNamer,
-        (answers, by_auto): &(Answers, Naming),
+        SpaceArchive { space, archive, answers, .. }: &SpaceArchive,
         method: &Method,
         notes: &mut Vec<String>,
-    ) -> Result<Naming> {
-        let mut links = answers.reconcile(by_auto.classes.len(), namer.auto.together())?;
+    ) -> Result<Vec<Option<(usize, f32)>>> {
+        let tracks = self.spaces().remove(space.as_str()).unwrap_or_default();
+        let row = |track: usize| tracks.binary_search(&track).ok();
+        let answers = answers.renumbered(|key| match archive.locate(key) {
+            (PORTRAITS, portrait) => Some(tracks.len() + portrait),
+            (film, track) => row(self.tracks_of(FilmId(film)).start + track),
+        });
+        let pairs = self.films().iter().flat_map(|film| Self::together(&self.timeline, film.id));
+        let together = Vec::from_iter(pairs.filter_map(|(a, b)| row(a).zip(row(b))));
+        let mut links = answers.reconcile(tracks.len() + self.portraits_in(space)?.len(), &together)?;
         let given = std::mem::take(&mut links.given);
         // Not every method heeds the links, but a project always does.
-        let graph = self.face_graph(namer, method.with("decode", true)?, links)?;
+        let graph = self.face_graph(space, &tracks, method.with("decode", true)?, links)?;
         let people = Vec::from_iter(BTreeSet::from_iter(given.iter().flatten().copied()));
         let class_of = |person: usize| people.binary_search(&person).ok();
         let face_of: BTreeMap<_, _> =
@@ -109,21 +122,18 @@ impl Project {
         if !result.convergence.converged {
             notes.push(format!("{method} did not converge in {} iterations", result.convergence.iterations));
         }
-        let mut naming = by_auto.clone();
         // A labelled track without a face was no row, and still keeps its name from those beside it.
         let pairs = graph.links.apart.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
         let taken = BTreeSet::from_iter(
             pairs.filter_map(|(row, other)| Some((graph.links.leaders[row], given[other]?))),
         );
-        for (row, given) in given.iter().enumerate() {
+        let name = |(row, given): (usize, &Option<usize>)| {
             let inferred =
                 face_at(row).and_then(|face| Some((people[result.classes[face]?], result.confidences[face])));
             let inferred =
                 inferred.filter(|&(person, _)| !taken.contains(&(graph.links.leaders[row], person)));
-            let (class, confidence) = given.map(|person| (person, 1.0)).or(inferred).unzip();
-            (naming.classes[row], naming.confidences[row]) = (class, confidence.unwrap_or(0.0));
-            naming.fits[row] = confidence.unwrap_or(naming.fits[row]);
-        }
-        Ok(naming)
+            given.map(|person| (person, 1.0)).or(inferred)
+        };
+        Ok(given.iter().enumerate().map(name).collect())
     }
 }

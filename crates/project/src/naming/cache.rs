@@ -1,42 +1,31 @@
-//! Keeping the names of a large project in its file, so that a command that only reads need not work them out.
+//! Keeping the names that a method of the papers gives in the file, for the commands that only read.
 
-use serde::{Deserialize, Serialize};
+use castlist_archive::SOURCE_HASH;
+use castlist_graph::Method;
+use castlist_store::cache::Cache;
 
-use crate::{Project, Question, Result, Verdict, store};
+use crate::{Project, Result, Verdict};
 
 /// Fewer tracks are named in no time.
-const MIN_TRACKS_FOR_AUTO: usize = 5000;
-const MIN_TRACKS_FOR_OTHERS: usize = 1000;
-pub(crate) const QUESTIONS_KEPT: usize = 100;
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Kept {
-    pub verdicts: Vec<Verdict>,
-    pub notes: Vec<String>,
-    pub questions: Vec<Question>,
-}
+const MIN_TRACKS: usize = 1000;
 
 impl Project {
-    /// Names the state of the file, and the code, that a result holds for.
-    fn cache_key(&self) -> String {
-        format!("names at revision {} by {}", self.revision(), env!("CASTLIST_SOURCE_HASH"))
-    }
-
-    pub(super) fn is_worth_keeping(&self) -> bool {
-        let is_auto = self.answers.method.as_deref().is_none_or(|method| method == "auto");
-        self.tracks().len() >= if is_auto { MIN_TRACKS_FOR_AUTO } else { MIN_TRACKS_FOR_OTHERS }
-    }
-
-    pub(super) fn keep(&self, kept: &Kept) {
-        let _ = postcard::to_stdvec(kept).map(|bytes| store::cache(&self.db(), &self.cache_key(), &bytes));
-    }
-
-    pub(crate) fn kept(&self) -> Result<Option<Kept>> {
-        if !self.is_worth_keeping() {
-            return Ok(None);
+    /// As [`Self::verdicts`], from the file if it has them for this revision.
+    pub(super) fn kept_verdicts(&self, method: &Method) -> Result<(Vec<Verdict>, Vec<String>)> {
+        let Some(edits) =
+            self.committed_edits().filter(|_| !method.is_auto() && self.tracks().len() >= MIN_TRACKS)
+        else {
+            return self.verdicts(method);
+        };
+        let (mut cache, record) =
+            (Cache::open(&self.db(), "method".into())?, format!("{} {SOURCE_HASH}", self.revision()));
+        if let Some(Ok(kept)) = cache.get(&self.db(), &record)?.map(|bytes| postcard::from_bytes(&bytes)) {
+            return Ok(kept);
         }
-        let kept = store::cached(&self.db(), &self.cache_key())?
-            .and_then(|bytes| postcard::from_bytes::<Kept>(&bytes).ok());
-        Ok(kept.filter(|kept| kept.verdicts.len() == self.tracks().len()))
+        let (verdicts, archives) = (self.verdicts(method)?, self.caches_besides(""));
+        let records = [(record, postcard::to_stdvec(&verdicts).ok())];
+        // It only saves time, so a file that cannot be written is no error.
+        let _ = cache.put(&self.db(), edits, Some(&archives), records.into_iter());
+        Ok(verdicts)
     }
 }

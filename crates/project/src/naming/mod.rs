@@ -1,21 +1,24 @@
 //! Who every track is, and what to ask next.
 
+mod archives;
 mod by_method;
 mod cache;
+mod cast;
 mod observations;
 
 use std::collections::{BTreeMap, HashMap};
 
-use castlist_graph::auto::{self, Naming};
+use castlist_archive::Archive;
+use castlist_graph::auto::{self, Decision};
 use castlist_graph::{Answers, Method};
+use castlist_store::facts::Fact;
 use castlist_vision::Face;
 
 pub use self::by_method::FaceRows;
-use self::cache::{Kept, QUESTIONS_KEPT};
-use crate::facts::Fact;
-use crate::namer::SpaceNamer;
+pub use self::cast::Cast;
+use self::observations::{Films, QUERY};
 use crate::project::lazily;
-use crate::{Ask, Claim, Names, PersonId, Project, Question, Result, Step, Verdict, Who};
+use crate::{Ask, Claim, FilmId, Names, PersonId, Project, Question, Result, Step, Verdict, Who};
 
 impl Project {
     /// How the tracks are named; `auto` unless it has been set.
@@ -26,6 +29,7 @@ impl Project {
     /// Sets the naming method, as an edit. One that cannot name this project is refused.
     pub fn set_method(&mut self, method: &Method) -> Result<Option<Step>> {
         if !method.is_auto() {
+            self.load_all()?;
             self.verdicts(method)?;
         }
         self.edit(|draft| {
@@ -38,65 +42,46 @@ impl Project {
         })
     }
 
-    fn namers(&self) -> Result<&[SpaceNamer]> {
-        let each =
-            || self.spaces().into_iter().map(|(space, tracks)| self.prepare(space, tracks, None)).collect();
-        lazily(&self.namers, each).map(Vec::as_slice)
-    }
-
-    fn answers_for(&self, namer: &SpaceNamer) -> Answers {
-        let class = |person: PersonId| person.0 as usize;
-        let mut answers = Answers::default();
-        let mut labels = HashMap::new();
-        for placed in &self.answers.placed {
-            let Some(row) = namer.row(placed.track) else { continue };
-            let pair = placed.other.and_then(|other| namer.row(other)).filter(|&other| other != row);
-            match placed.claim {
-                Claim::Is(person) => drop(labels.insert(row, class(person))),
-                Claim::IsNot(person) => answers.rejected.push((row, class(person))),
-                Claim::Ignore => answers.ignored.push(row),
-                Claim::Same(_) => answers.must_links.extend(pair.map(|other| (row, other))),
-                Claim::Different(_) => answers.cannot_links.extend(pair.map(|other| (row, other))),
-                Claim::Skipped => answers.skipped.push(row),
-                _ => {}
-            }
+    /// Those of the space's loaded tracks, each with its index.
+    fn decisions(&self, films: &Films, archive: &Archive) -> Result<Vec<(usize, Decision)>> {
+        let mut all = Vec::new();
+        for film in self.films().iter().filter(|film| film.space == films.space && self.is_loaded(film.id)) {
+            all.extend(self.tracks_of(film.id).zip(archive.decisions(films, film.id.0)?));
         }
-        let portraits = namer.portraits.iter().map(|&index| class(self.answers.portraits[index].1));
-        answers.labels = labels.into_iter().chain((namer.tracks.len()..).zip(portraits)).collect();
-        answers.labels.sort_unstable();
-        answers
-    }
-
-    fn naming<'a>(&self, namer: &'a SpaceNamer) -> Result<&'a (Answers, Naming)> {
-        lazily(&namer.last, || {
-            let answers = self.answers_for(namer);
-            let naming = namer.auto.name(&answers)?;
-            Ok((answers, naming))
-        })
+        Ok(all)
     }
 
     /// Also returns what the user should know of them.
     pub(crate) fn verdicts(&self, method: &Method) -> Result<(Vec<Verdict>, Vec<String>)> {
-        let mut notes = Vec::new();
-        let mut verdicts = vec![Verdict::default(); self.tracks().len()];
-        let mut groups = 0;
-        for namer in self.namers()? {
-            let by_auto = self.naming(namer)?;
-            let renamed = (!method.is_auto())
-                .then(|| self.name_by_method(namer, by_auto, method, &mut notes))
-                .transpose()?;
-            let naming = renamed.as_ref().unwrap_or(&by_auto.1);
-            for (row, &track) in namer.tracks.iter().enumerate() {
-                let who = match (naming.classes[row], naming.groups[row]) {
-                    (Some(class), _) => Who::Person(PersonId(class as u32)),
-                    (None, Some(group)) => Who::Group(groups + group),
-                    (None, None) => Who::Unknown,
-                };
-                let (confidence, fit) = (naming.confidences[row], naming.fits[row]);
-                verdicts[track] = Verdict { who, confidence, fit, confirmed: false };
+        let (mut verdicts, notes) = self.with_archives(|kept| {
+            let (mut verdicts, mut notes) = (vec![Verdict::default(); self.tracks().len()], Vec::new());
+            let mut groups = HashMap::new();
+            for (space, one) in kept.archives.iter().enumerate() {
+                let decisions = self.decisions(&one.films(self, None), &one.archive)?;
+                let by_method =
+                    (!method.is_auto()).then(|| self.name_by_method(one, method, &mut notes)).transpose()?;
+                for (row, (track, Decision { person, confidence, fit })) in decisions.into_iter().enumerate()
+                {
+                    let class = person.and_then(|person| one.archive.class(person));
+                    let named = match &by_method {
+                        Some(names) => names[row].map(|(class, confidence)| (class, confidence, confidence)),
+                        None => class.map(|class| (class, confidence, fit)),
+                    };
+                    let next = groups.len();
+                    let (who, confidence, fit) = match (named, person.filter(|_| class.is_none())) {
+                        (Some((class, confidence, fit)), _) => {
+                            (Who::Person(PersonId(class as u32)), confidence, fit)
+                        }
+                        (None, Some(group)) => {
+                            (Who::Group(*groups.entry((space, group)).or_insert(next)), 0.0, fit)
+                        }
+                        (None, None) => (Who::Unknown, 0.0, fit),
+                    };
+                    verdicts[track] = Verdict { who, confidence, fit, confirmed: false };
+                }
             }
-            groups += naming.groups.iter().flatten().max().map_or(0, |last| last + 1);
-        }
+            Ok((verdicts, notes))
+        })?;
         // Whatever was inferred, the user's word stands, also on a face without features.
         for placed in &self.answers.placed {
             let verdict = &mut verdicts[placed.track];
@@ -116,15 +101,25 @@ impl Project {
 
     /// The tracks that would get the name of `face` if it were the only portrait, with their confidence.
     pub(crate) fn tracks_like(&self, face: &Face, space: &str) -> Result<BTreeMap<usize, f32>> {
-        let tracks = self.spaces().remove(space).unwrap_or_default();
-        let namer = self.prepare(space, tracks, Some(face))?;
-        let labels = vec![(namer.tracks.len() + namer.portraits.len(), 0)];
-        // Someone who does not matter to the cast may still be the one who is looked for.
-        let answers =
-            Answers { labels, rejected: Vec::new(), ignored: Vec::new(), ..self.answers_for(&namer) };
-        let naming = namer.auto.name(&answers)?;
-        let rows = namer.tracks.iter().enumerate().filter(|&(row, _)| naming.classes[row].is_some());
-        Ok(rows.map(|(row, &track)| (track, naming.confidences[row])).collect())
+        self.with_archives(|kept| {
+            let Some(one) = kept.archives.iter().find(|one| one.space == space) else {
+                return Ok(BTreeMap::new());
+            };
+            let films = one.films(self, Some(face));
+            let mut archive = one.archive.clone().with_films(&films, &films.stamps()?)?;
+            let answers = one.answers.renumbered(|key| {
+                let (film, track) = one.archive.locate(key);
+                archive.key(film, track)
+            });
+            let labels = Vec::from_iter(archive.key(QUERY, 0).map(|key| (key, 0)));
+            // Someone who does not matter to the cast may still be the one who is looked for.
+            archive
+                .solve(&films, Answers { labels, rejected: Vec::new(), ignored: Vec::new(), ..answers })?;
+            let is_named =
+                |it: &(usize, Decision)| it.1.person.is_some_and(|person| archive.class(person).is_some());
+            let named = self.decisions(&films, &archive)?.into_iter().filter(is_named);
+            Ok(named.map(|(track, decision)| (track, decision.confidence)).collect())
+        })
     }
 
     /// The tracks that are a person's, increasing. The papers' methods name every stranger, so `auto` decides.
@@ -136,48 +131,47 @@ impl Project {
     /// Who every track is. It is worked out on first use after each change.
     pub fn names(&self) -> Result<&Names> {
         lazily(&self.names, || {
-            let (verdicts, notes) = match self.kept()? {
-                Some(kept) => (kept.verdicts, kept.notes),
-                None => self.verdicts(&self.method()?)?,
-            };
+            let (verdicts, notes) = self.kept_verdicts(&self.method()?)?;
             Ok(Names::new(self.tracks(), verdicts, notes))
         })
     }
 
-    /// Up to `count` questions, most useful first. None has been answered or skipped before.
-    pub fn questions(&self, count: usize) -> Result<Vec<Question>> {
-        if self.namers.get().is_none()
-            && count <= QUESTIONS_KEPT
-            && let Some(kept) = self.kept()?
-        {
-            return Ok(kept.questions.into_iter().take(count).collect());
-        }
-        let mut questions = Vec::new();
-        for namer in self.namers()? {
-            questions.extend(self.naming(namer)?.1.questions.iter().take(count).filter_map(|question| {
-                let ask = match question.ask {
-                    auto::Ask::Who => Ask::Who,
-                    auto::Ask::Is { class } => Ask::Is(PersonId(class as u32)),
-                    auto::Ask::SameAs { track } => Ask::SameAs(*namer.tracks.get(track)?),
+    /// The best questions, with each track as `place` gives it from its film and its place there.
+    fn ask(&self, count: usize, place: impl Fn(FilmId, usize) -> Option<usize>) -> Result<Vec<Question>> {
+        self.with_archives(|kept| {
+            let mut questions = Vec::new();
+            for one in &kept.archives {
+                let track = |key: usize| {
+                    let (film, track) = one.archive.locate(key);
+                    place(self.film(FilmId(film)).ok()?.id, track)
                 };
-                let (seconds, worthwhile) = (question.seconds.into(), question.worthwhile);
-                Some(Question { track: *namer.tracks.get(question.track)?, ask, seconds, worthwhile })
-            }));
-        }
-        questions.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-        questions.truncate(count);
-        Ok(questions)
+                questions.extend(one.archive.questions().into_iter().take(count).filter_map(|question| {
+                    let ask = match question.ask {
+                        auto::Ask::Who => Ask::Who,
+                        auto::Ask::Is { class } => Ask::Is(PersonId(class as u32)),
+                        auto::Ask::SameAs { track: other } => Ask::SameAs(track(other)?),
+                    };
+                    let (seconds, worthwhile) = (question.seconds.into(), question.worthwhile);
+                    Some(Question { track: track(question.track)?, ask, seconds, worthwhile })
+                }));
+            }
+            questions.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+            questions.truncate(count);
+            Ok(questions)
+        })
     }
 
-    /// Saves the names and the first questions of a large project until its next change. It only saves time,
-    /// so a file that cannot be written is no error.
-    pub fn keep_names(&self) -> Result<()> {
-        let names = self.names()?;
-        // Names that came from the file needed nothing prepared.
-        if self.is_worth_keeping() && self.namers.get().is_some() {
-            let (verdicts, notes) = (names.verdicts.clone(), names.notes.clone());
-            self.keep(&Kept { verdicts, notes, questions: self.questions(QUESTIONS_KEPT)? });
-        }
-        Ok(())
+    /// Up to `count` questions on the loaded films, most useful first. None has been answered or skipped before.
+    pub fn questions(&self, count: usize) -> Result<Vec<Question>> {
+        self.ask(count, |film, track| self.tracks_of(film).nth(track))
+    }
+
+    /// Loads the films that the best `count` questions are about.
+    pub fn load_questions(&mut self, count: usize) -> Result<()> {
+        let questions = self.ask(count, |film, _| Some(film.0 as usize))?;
+        let others = questions
+            .iter()
+            .filter_map(|it| if let Ask::SameAs(other) = it.ask { Some(other) } else { None });
+        self.load(others.chain(questions.iter().map(|it| it.track)).map(|film| FilmId(film as u32)))
     }
 }

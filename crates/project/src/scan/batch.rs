@@ -9,7 +9,8 @@ use rusqlite::Connection;
 
 use super::inputs::ScanRequest;
 use super::outcome::{Outcome, Report, Status};
-use crate::{Error, Result, engine, store};
+use crate::{Error, Result, engine};
+use castlist_store as store;
 
 pub(super) type Observer<'a> = dyn FnMut(Report) -> ControlFlow<()> + 'a;
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use castlist_vision::{FileKind, Settings, dvd_title, image_sequences};
 
-use crate::files::files_below;
 use crate::{Error, Result};
+use castlist_store::files::files_below;
 
 /// The arguments of `castlist scan` and of Python's `scan`.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 use castlist_vision::{Event, Film, GivenBox, People, Resume, Scanner, Segment, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::store::{from_json, to_json};
-use crate::{Error, Result, files};
+use crate::{Error, Result};
+use castlist_store::files;
+use castlist_store::{from_json, to_json};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -20,10 +20,10 @@ use self::batch::{Batch, Observer};
 pub use self::inputs::ScanRequest;
 pub use self::job::{Cluster, JobResult, run_job};
 pub use self::outcome::{Outcome, Report, Scanned, Status};
-use crate::model::resolved;
 use crate::portraits::Portraits;
-use crate::store::{self, films};
 use crate::{Error, Project, Result, engine};
+use castlist_store::model::resolved;
+use castlist_store::{self as store, films};
 
 /// Scans videos, and folders of them, into the project at `project`, which is made if need be.
 ///

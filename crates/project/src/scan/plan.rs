@@ -11,12 +11,12 @@ use super::boxes;
 use super::inputs::{Input, ScanRequest};
 use super::job::{Job, person_detector};
 use super::outcome::{Outcome, Status};
-use crate::files::{FilmFile, fingerprint};
 use crate::films::{Identity, identify};
-use crate::model::resolved;
-use crate::store::films::{self, ScanRecord, StoredFilm};
-use crate::store::for_json;
 use crate::{Error, FilmId, Result, engine};
+use castlist_store::files::{FilmFile, fingerprint};
+use castlist_store::films::{self, ScanRecord, StoredFilm};
+use castlist_store::for_json;
+use castlist_store::model::resolved;
 
 /// ffprobe takes longer to start than all other planning.
 const PROBES_AT_ONCE: usize = 6;

@@ -10,9 +10,9 @@ use super::job::{self, Cluster, Job, JobResult};
 use super::outcome::{Report, Status};
 use super::plan::Task;
 use crate::films::replace;
-use crate::store::films::{self, ScanRecord};
-use crate::store::{scans, to_json};
 use crate::{Error, Result, engine, moment};
+use castlist_store::films::{self, ScanRecord};
+use castlist_store::{scans, to_json};
 
 impl Batch<'_> {
     fn announce(&mut self, task: &Task, job: &Job) -> Result<()> {

@@ -58,8 +58,12 @@ fn every_method_names_a_project() {
 #[test]
 fn a_must_link_holds_under_every_method() {
     let mut it = Fixture::of(Synthetic { tracks: 60, people: 3, named: 3, ..Synthetic::default() });
-    let alone =
-        |&track: &usize| it.project.timeline.together().all(|pair| pair.0 != track && pair.1 != track);
+    let alone = |&track: &usize| {
+        it.project
+            .timeline
+            .together(0..it.project.tracks().len())
+            .all(|pair| pair.0 != track && pair.1 != track)
+    };
     let is_open = |&track: &usize| !it.project.names().unwrap().verdicts[track].confirmed;
     let pair = [0, 1].map(|actor| it.of_actor(actor).into_iter().filter(is_open).find(alone).unwrap());
     it.apply(Edit::Same { tracks: it.ids(&pair) });
@@ -91,8 +95,12 @@ fn groups_merge_and_split() {
     assert_ne!(it.who(own[0]), it.who(own[5]));
 
     let ada = it.name(it.of_actor(0)[0], "Ada");
-    let alone =
-        |&track: &usize| it.project.timeline.together().all(|pair| pair.0 != track && pair.1 != track);
+    let alone = |&track: &usize| {
+        it.project
+            .timeline
+            .together(0..it.project.tracks().len())
+            .all(|pair| pair.0 != track && pair.1 != track)
+    };
     let stranger = it.of_actor(2).into_iter().find(alone).unwrap();
     it.apply(Edit::Same { tracks: it.ids(&[stranger, it.of_actor(0)[0]]) });
     assert_eq!(it.who(stranger), Who::Person(ada));
@@ -101,7 +109,7 @@ fn groups_merge_and_split() {
 #[test]
 fn one_name_twice_in_a_frame_is_a_conflict_until_it_is_allowed() {
     let mut it = Fixture::new();
-    let (left, right) = it.project.timeline.together().next().unwrap();
+    let (left, right) = it.project.timeline.together(0..it.project.tracks().len()).next().unwrap();
     let ada = it.name(left, "Ada");
     it.name(right, "Ada");
     let is_ours = |conflict: &Conflict| matches!(*conflict, Conflict::Twice { person, tracks, .. } if person == ada && tracks == [left, right]);
@@ -195,24 +203,4 @@ fn appearances_bridge_gaps_and_keep_the_screen_time() {
     assert_eq!(all(f64::INFINITY, 0.0).len(), 2 * 4);
     assert!(all(0.0, 5.0).iter().all(|(_, appearance)| appearance.end - appearance.start >= 4.999));
     assert!(it.project.appearances(Bridging { gap: f64::NAN, min_length: 0.0 }).is_err());
-}
-
-#[test]
-fn kept_names_equal_fresh_ones_and_lapse_with_an_edit() {
-    let mut it = Fixture::of(Synthetic { tracks: 5000, people: 20, named: 3, ..Synthetic::default() });
-    it.project.keep_names().unwrap();
-    let again = it.reopened();
-    assert_eq!(again.names().unwrap().verdicts, it.project.names().unwrap().verdicts);
-    assert_eq!(again.questions(10).unwrap(), it.project.questions(10).unwrap());
-    assert!(again.namers.get().is_none());
-    it.project.undo().unwrap();
-    assert!(it.reopened().kept().unwrap().is_none());
-}
-
-#[test]
-fn a_slower_method_has_its_names_kept_in_a_smaller_project() {
-    let mut it = Fixture::of(Synthetic { tracks: 1000, people: 20, named: 3, ..Synthetic::default() });
-    it.project.set_method(&"lgc".parse().unwrap()).unwrap();
-    it.project.keep_names().unwrap();
-    assert_eq!(it.reopened().kept().unwrap().unwrap().verdicts, it.project.names().unwrap().verdicts);
 }

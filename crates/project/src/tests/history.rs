@@ -2,9 +2,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Fixture;
-use crate::model::Origin;
-use crate::store::scans;
 use crate::{Edit, Error, FilmId, PersonId, Project, Synthetic, Who};
+use castlist_store::model::Origin;
+use castlist_store::scans;
 
 fn random_edit(project: &Project, random: &mut ChaCha8Rng) -> Edit {
     let [one, other] = [(); 2].map(|()| &project.tracks()[random.random_range(0..12)]);
@@ -155,7 +155,7 @@ fn facts_keep_their_stored_form() {
         &format!(r#"{{"suspended":{{"at":{at},"person":1}}}}"#),
     ];
     for stored in answers.chain(others.map(String::from)) {
-        let fact: crate::facts::Fact = crate::store::from_json(&stored).unwrap();
-        assert_eq!(crate::store::to_json(&fact).unwrap(), stored);
+        let fact: castlist_store::facts::Fact = castlist_store::from_json(&stored).unwrap();
+        assert_eq!(castlist_store::to_json(&fact).unwrap(), stored);
     }
 }

@@ -1,5 +1,6 @@
 //! The project as a whole, on synthetic films.
 
+mod archives;
 mod edits;
 mod history;
 mod rescans;

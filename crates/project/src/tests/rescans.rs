@@ -1,8 +1,8 @@
 use castlist_vision::{Eye, Face, Rect, Segment, Sighting};
 
 use super::Fixture;
-use crate::store::{films, scans};
 use crate::{Conflict, Edit, FilmId, Track, Who};
+use castlist_store::{films, scans};
 
 impl Fixture {
     /// Scans the film again, with an engine whose tracks are `found` and whose faces all look alike.

@@ -402,8 +402,9 @@ impl Project {
 
     /// People, and groups without a name, by screen time.
     fn cast(&self, py: Python<'_>) -> Result<Table> {
-        let (sheet, notes) =
-            self.with(py, |core| Ok((core.cast_sheet(usize::MAX)?, core.names()?.notes.clone())))?;
+        let (sheet, notes) = self.with(py, |core| {
+            Ok((core.cast_sheet(&core.cast()?, usize::MAX)?, core.names()?.notes.clone()))
+        })?;
         warn(py, notes)?;
         Table::of(py, &sheet)
     }

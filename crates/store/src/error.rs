@@ -50,14 +50,14 @@ pub enum Error {
 
 impl Error {
     /// The same error, its message begun with where in the user's input it arose.
-    pub(crate) fn after(mut self, place: &str) -> Self {
+    pub fn after(mut self, place: &str) -> Self {
         if let Self::NoFace(text) | Self::NotFound(text) | Self::Invalid(text) = &mut self {
             text.insert_str(0, place);
         }
         self
     }
 
-    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+    pub fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
     }
 }

@@ -23,14 +23,14 @@ fn rect(words: [u32; 4]) -> Rect {
     Rect { x, y, width, height }
 }
 
-pub(super) fn from_sightings(sightings: &[Sighting]) -> Vec<u8> {
+pub fn from_sightings(sightings: &[Sighting]) -> Vec<u8> {
     pack(sightings.iter().flat_map(|sighting| {
         let [x, y, width, height] = rect_words(sighting.rect);
         [sighting.frame, x, y, width, height, u32::from(sighting.eye == Eye::Right)]
     }))
 }
 
-pub(super) fn sightings(bytes: &[u8]) -> impl Iterator<Item = Sighting> {
+pub fn sightings(bytes: &[u8]) -> impl Iterator<Item = Sighting> {
     records::<6>(bytes).map(|[frame, corners @ .., right]| Sighting {
         frame,
         rect: rect(corners),
@@ -38,7 +38,7 @@ pub(super) fn sightings(bytes: &[u8]) -> impl Iterator<Item = Sighting> {
     })
 }
 
-pub(super) fn from_faces(faces: impl Iterator<Item = TrackFace>) -> Vec<u8> {
+pub fn from_faces(faces: impl Iterator<Item = TrackFace>) -> Vec<u8> {
     pack(faces.flat_map(|face| {
         let [x, y, width, height] = rect_words(face.rect);
         let eyes = u32::from(face.eyes[0]) | u32::from(face.eyes[1]) << 1;
@@ -46,7 +46,7 @@ pub(super) fn from_faces(faces: impl Iterator<Item = TrackFace>) -> Vec<u8> {
     }))
 }
 
-pub(super) fn faces(bytes: &[u8]) -> impl Iterator<Item = TrackFace> {
+pub fn faces(bytes: &[u8]) -> impl Iterator<Item = TrackFace> {
     records::<7>(bytes).zip(0..).map(|([frame, corners @ .., quality, eyes], slot)| TrackFace {
         frame,
         rect: rect(corners),
@@ -56,44 +56,44 @@ pub(super) fn faces(bytes: &[u8]) -> impl Iterator<Item = TrackFace> {
     })
 }
 
-pub(super) fn from_floats<'a>(values: impl IntoIterator<Item = &'a f32>) -> Vec<u8> {
+pub fn from_floats<'a>(values: impl IntoIterator<Item = &'a f32>) -> Vec<u8> {
     pack(values.into_iter().map(|value| value.to_bits()))
 }
 
-pub(super) fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
+pub fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
     bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word))
 }
 
-pub(super) fn from_frames(frames: &[u32]) -> Vec<u8> {
+pub fn from_frames(frames: &[u32]) -> Vec<u8> {
     pack(frames.iter().copied())
 }
 
-pub(super) fn frames(bytes: &[u8]) -> impl Iterator<Item = u32> {
+pub fn frames(bytes: &[u8]) -> impl Iterator<Item = u32> {
     records(bytes).map(|[frame]| frame)
 }
 
-pub(super) fn spans(bytes: &[u8]) -> impl Iterator<Item = [u32; 2]> {
+pub fn spans(bytes: &[u8]) -> impl Iterator<Item = [u32; 2]> {
     records(bytes)
 }
 
-pub(super) fn from_times(times: &[f64]) -> Vec<u8> {
+pub fn from_times(times: &[f64]) -> Vec<u8> {
     times.iter().flat_map(|time| time.to_le_bytes()).collect()
 }
 
-pub(super) fn times(bytes: &[u8]) -> impl Iterator<Item = f64> {
+pub fn times(bytes: &[u8]) -> impl Iterator<Item = f64> {
     bytes.as_chunks().0.iter().map(|&word| f64::from_le_bytes(word))
 }
 
-pub(super) fn from_path(path: &Path) -> &[u8] {
+pub fn from_path(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }
 
 #[cfg(unix)]
-pub(super) fn path(bytes: Vec<u8>) -> PathBuf {
+pub fn path(bytes: Vec<u8>) -> PathBuf {
     <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
 }
 
 #[cfg(not(unix))]
-pub(super) fn path(bytes: Vec<u8>) -> PathBuf {
+pub fn path(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
 }

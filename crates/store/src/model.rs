@@ -1,10 +1,10 @@
-//! Films, tracks and people as a project holds them.
+//! Films and tracks as a project holds them.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use castlist_tables::Time;
 use castlist_vision::{Eye, Film, Rect, Sighting, Span, rect_at};
 use serde::{Deserialize, Serialize};
 
@@ -27,15 +27,15 @@ impl TrackId {
     const DRAWN: u64 = 1 << 52;
 
     /// The piece of stored track `row` that begins `offset` frames into it.
-    pub(crate) fn piece(row: i64, offset: u32) -> Self {
+    pub fn piece(row: i64, offset: u32) -> Self {
         Self((row as u64) << Self::OFFSET_BITS | u64::from(offset))
     }
 
-    pub(crate) fn drawn(sample: i64) -> Self {
+    pub fn drawn(sample: i64) -> Self {
         Self(Self::DRAWN | sample as u64)
     }
 
-    pub(crate) fn origin(self) -> Origin {
+    pub fn origin(self) -> Origin {
         match self.0 & Self::DRAWN {
             0 => Origin::Scanned((self.0 >> Self::OFFSET_BITS) as i64),
             _ => Origin::Drawn((self.0 ^ Self::DRAWN) as i64),
@@ -45,7 +45,7 @@ impl TrackId {
 
 /// The row that holds a track's features and thumbnails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Origin {
+pub enum Origin {
     Scanned(i64),
     Drawn(i64),
 }
@@ -67,8 +67,19 @@ pub struct ScannedFilm {
     pub missing: Vec<Span>,
     /// Names pass between films whose features are of the same space.
     pub space: String,
-    pub(crate) scan: i64,
-    pub(crate) timing: OnceLock<Frames>,
+    pub scan: i64,
+    pub timing: OnceLock<Frames>,
+}
+
+impl ScannedFilm {
+    /// A time or timecode as seconds from the first frame.
+    pub fn seconds(&self, time: Time) -> Result<f64> {
+        let rate = (self.film.rate.num, self.film.rate.den);
+        match time.seconds(rate, self.film.timecode.as_deref()).map_err(Error::Invalid)? {
+            seconds @ 0.0.. => Ok(seconds),
+            other => Err(Error::Invalid(format!("{other} is not a time in the film"))),
+        }
+    }
 }
 
 /// When each frame of a film is shown.
@@ -103,7 +114,7 @@ impl Frames {
     }
 
     /// The frames within `seconds` of `frame` and in its shot.
-    pub(crate) fn around(&self, frame: u32, seconds: f64) -> RangeInclusive<u32> {
+    pub fn around(&self, frame: u32, seconds: f64) -> RangeInclusive<u32> {
         let (time, shot) = (self.time(frame), self.shot(frame));
         self.frame_at(time - seconds).max(*shot.start())..=self.frame_at(time + seconds).min(*shot.end())
     }
@@ -119,11 +130,11 @@ pub struct TrackFace {
     /// The eyes that it was described in: left, right.
     pub eyes: [bool; 2],
     /// Its place among the faces of the track as scanned.
-    pub(crate) slot: u32,
+    pub slot: u32,
 }
 
 impl TrackFace {
-    pub(crate) fn views(&self) -> usize {
+    pub fn views(&self) -> usize {
         self.eyes.iter().filter(|&&seen| seen).count()
     }
 }
@@ -193,7 +204,7 @@ impl Track {
     }
 
     /// The views of its faces, out of the `vectors` that are stored for the `whole` track it is a piece of.
-    pub(crate) fn views<'a>(
+    pub fn views<'a>(
         &self,
         whole: &Self,
         vectors: &'a [f32],
@@ -212,21 +223,6 @@ impl Track {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.film == other.film && self.first <= other.last && other.first <= self.last
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Person {
-    pub id: PersonId,
-    pub name: String,
-    pub note: String,
-    /// Whatever identifies them elsewhere: the actor, a Wikidata id.
-    pub identifier: String,
-    /// Such as role or age, as the user gave them. No value is empty, and a project spells a key one way.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub attributes: BTreeMap<String, String>,
-    /// The file of the last cast list that had them, and its row by heading. What differs from it was typed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub listed: Option<(String, BTreeMap<String, String>)>,
 }
 
 /// Where an answer was given. It holds no track's number, so it outlasts a rescan.
@@ -251,7 +247,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// An absolute path with the links and `..` in its folders resolved. The file keeps the name it was given by.
-pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
+pub fn resolved(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path).map_err(Error::file(path))?;
     // On Windows the canonical form is a verbatim path, which editors do not take.
     match (absolute.parent(), absolute.file_name()) {

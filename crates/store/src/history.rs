@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
-use super::{Counter, from_json, to_json};
 use crate::facts::{Fact, FactId};
+use crate::{Counter, from_json, to_json};
 use crate::{Person, Result};
 
 /// One edit in the project's history.
@@ -23,14 +23,14 @@ fn step(row: &rusqlite::Row) -> rusqlite::Result<Step> {
 }
 
 /// The newest `count` edits, newest first.
-pub(crate) fn steps(db: &Connection, count: usize) -> Result<Vec<Step>> {
+pub fn steps(db: &Connection, count: usize) -> Result<Vec<Step>> {
     let mut query =
         db.prepare_cached("SELECT id, description, undone FROM edits WHERE id > 0 ORDER BY id DESC LIMIT ?")?;
     Ok(query.query_map([i64::try_from(count).unwrap_or(-1)], step)?.collect::<Result<_, _>>()?)
 }
 
 /// The edit that an undo, or else a redo, would act on.
-pub(crate) fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
+pub fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
     let sql = match undo {
         true => {
             "SELECT id, description, undone FROM edits WHERE NOT undone AND id > 0 ORDER BY id DESC LIMIT 1"
@@ -40,9 +40,9 @@ pub(crate) fn next_step(db: &Connection, undo: bool) -> Result<Option<Step>> {
     Ok(db.prepare_cached(sql)?.query_row([], step).optional()?)
 }
 
-pub(crate) fn set_undone(db: &Connection, id: i64, undone: bool) -> Result<()> {
+pub fn set_undone(db: &Connection, id: i64, undone: bool) -> Result<()> {
     db.execute("UPDATE edits SET undone = ? WHERE id = ?", (undone, id))?;
-    super::films::exchange(db, id)?;
+    crate::films::exchange(db, id)?;
     Counter::Edits.advance(db)?;
     Ok(())
 }
@@ -53,7 +53,7 @@ fn read_facts(db: &Connection, sql: &str) -> Result<BTreeMap<FactId, Fact>> {
 }
 
 /// The facts in force.
-pub(crate) fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
+pub fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
     read_facts(
         db,
         "WITH undone AS (SELECT id FROM edits WHERE undone)
@@ -62,7 +62,7 @@ pub(crate) fn facts(db: &Connection) -> Result<BTreeMap<FactId, Fact>> {
 }
 
 /// A fact of any time, with what has become of it.
-pub(crate) struct PastFact {
+pub struct PastFact {
     pub id: FactId,
     pub fact: Fact,
     /// Whether the edit that added it is undone.
@@ -78,7 +78,7 @@ impl PastFact {
 }
 
 /// Every fact that the file holds, oldest first.
-pub(crate) fn past(db: &Connection) -> Result<Vec<PastFact>> {
+pub fn past(db: &Connection) -> Result<Vec<PastFact>> {
     let mut query = db.prepare(
         "WITH undone AS (SELECT id FROM edits WHERE undone)
          SELECT id, body, added_by IN undone, iif(removed_by IN undone, NULL, removed_by) FROM facts ORDER BY id",
@@ -91,7 +91,7 @@ pub(crate) fn past(db: &Connection) -> Result<Vec<PastFact>> {
 }
 
 /// Stores an edit, which ends the chance to redo, and returns it with the ids of the `added` facts.
-pub(crate) fn record(
+pub fn record(
     db: &Connection,
     earlier_part: Option<Step>,
     description: String,
@@ -105,7 +105,7 @@ pub(crate) fn record(
         let kept = read_facts(db, "SELECT id, body FROM facts")?;
         let used: BTreeSet<_> = kept.values().chain(added).filter_map(Fact::sample).collect();
         for sample in dropped.values().filter_map(Fact::sample).filter(|sample| !used.contains(sample)) {
-            super::samples::delete(db, sample)?;
+            crate::samples::delete(db, sample)?;
         }
     }
     let (id, description) = match earlier_part {
@@ -125,10 +125,7 @@ pub(crate) fn record(
 }
 
 /// Deletes the history, and every fact and sample but the `kept`. These go to edit 0, which cannot be undone.
-pub(crate) fn start_afresh<'a>(
-    db: &Connection,
-    kept: impl Iterator<Item = (&'a FactId, &'a Fact)>,
-) -> Result<()> {
+pub fn start_afresh<'a>(db: &Connection, kept: impl Iterator<Item = (&'a FactId, &'a Fact)>) -> Result<()> {
     db.execute_batch(
         "DELETE FROM facts; DELETE FROM edits; DELETE FROM cache; INSERT INTO edits VALUES (0, '', 0)",
     )?;
@@ -141,5 +138,6 @@ pub(crate) fn start_afresh<'a>(
     db.execute("DELETE FROM samples WHERE id NOT IN (SELECT value FROM json_each(?))", [to_json(&samples)?])?;
     Counter::Edits.advance(db)?;
     Counter::Scans.advance(db)?;
+    Counter::Erasures.advance(db)?;
     Ok(())
 }

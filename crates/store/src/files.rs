@@ -27,7 +27,7 @@ fn is_hidden(entry: &DirEntry) -> bool {
 }
 
 /// The files below `folder` that `wanted` picks, in order of name, without hidden ones.
-pub(crate) fn files_below(folder: &Path, wanted: fn(&Path) -> bool) -> Vec<Result<PathBuf>> {
+pub fn files_below(folder: &Path, wanted: fn(&Path) -> bool) -> Vec<Result<PathBuf>> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let visible = walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
     let files = visible.filter_map(|entry| match entry {
@@ -47,7 +47,7 @@ fn hex(hash: Sha256) -> String {
 }
 
 /// The same for a file that has been moved, renamed or copied. Project files hold it, so it never changes.
-pub(crate) fn fingerprint(path: &Path) -> Result<String> {
+pub fn fingerprint(path: &Path) -> Result<String> {
     let hash = || {
         let about = path.metadata()?;
         if !about.is_file() {
@@ -68,7 +68,7 @@ pub(crate) fn fingerprint(path: &Path) -> Result<String> {
 }
 
 /// The SHA-256 of all of a film. `go_on` is asked after each megabyte.
-pub(crate) fn digest(path: &Path, mut go_on: impl FnMut() -> Result<()>) -> Result<String> {
+pub fn digest(path: &Path, mut go_on: impl FnMut() -> Result<()>) -> Result<String> {
     let (mut hash, mut bytes) = (Sha256::new(), vec![0; 1 << 20]);
     for part in dvd_title(path) {
         let mut file = File::open(&part).map_err(Error::file(&part))?;
@@ -81,9 +81,9 @@ pub(crate) fn digest(path: &Path, mut go_on: impl FnMut() -> Result<()>) -> Resu
 }
 
 /// A film's size, and when it last changed, in nanoseconds from 1970.
-pub(crate) type Stamp = (u64, u64);
+pub type Stamp = (u64, u64);
 
-pub(crate) fn stamp(path: &Path) -> Result<Stamp> {
+pub fn stamp(path: &Path) -> Result<Stamp> {
     dvd_title(path).iter().try_fold((0, 0), |(bytes, latest), part| {
         let about = part.metadata().map_err(Error::file(part))?;
         let changed = about.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -93,7 +93,7 @@ pub(crate) fn stamp(path: &Path) -> Result<Stamp> {
 
 /// What is known of a film's file. Format 1 kept no stamp and no digest, and a scan stores the digest at its end.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct FilmFile {
+pub struct FilmFile {
     pub path: PathBuf,
     pub fingerprint: String,
     pub stamp: Option<Stamp>,

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::{Anchor, FilmId, Person, PersonId};
 
 /// Later facts have larger ids.
-pub(crate) type FactId = i64;
+pub type FactId = i64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Fact {
+pub enum Fact {
     Person(Person),
     Answer {
         at: Anchor,
@@ -93,7 +93,7 @@ impl Claim {
 }
 
 impl Fact {
-    pub(crate) fn person(&self) -> Option<PersonId> {
+    pub fn person(&self) -> Option<PersonId> {
         match self {
             Self::Person(person) => Some(person.id),
             Self::Answer { claim, .. } | Self::Disputed { claim, .. } => claim.person(),
@@ -105,7 +105,7 @@ impl Fact {
     }
 
     /// The same, said of `person` in place of its own. `None` for what says who a person is.
-    pub(crate) fn moved_to(&self, person: PersonId) -> Option<Self> {
+    pub fn moved_to(&self, person: PersonId) -> Option<Self> {
         let mut fact = self.clone();
         match &mut fact {
             Self::Answer { claim: Claim::Is(own) | Claim::IsNot(own), .. }
@@ -119,7 +119,7 @@ impl Fact {
     }
 
     /// The faces that it speaks of.
-    pub(crate) fn anchors(&self) -> impl Iterator<Item = Anchor> + use<> {
+    pub fn anchors(&self) -> impl Iterator<Item = Anchor> + use<> {
         let anchors = match *self {
             Self::Answer { at, claim } | Self::Disputed { at, claim } => [Some(at), claim.other()],
             Self::Suspended { at, .. } => [Some(at), None],
@@ -129,11 +129,11 @@ impl Fact {
     }
 
     /// Whether it speaks of a place in the film.
-    pub(crate) fn is_in(&self, id: FilmId) -> bool {
+    pub fn is_in(&self, id: FilmId) -> bool {
         matches!(*self, Self::Audit { film, .. } if film == id) || self.anchors().any(|at| at.film == id)
     }
 
-    pub(crate) fn sample(&self) -> Option<i64> {
+    pub fn sample(&self) -> Option<i64> {
         match *self {
             Self::Answer { claim: Claim::Drawn(sample), .. } | Self::Portrait { sample, .. } => Some(sample),
             _ => None,

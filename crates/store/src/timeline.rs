@@ -17,7 +17,7 @@ const MIN_HEAD_OVERLAP: f32 = 0.1;
 
 /// Tracks by film and first frame.
 #[derive(Clone, Default)]
-pub(crate) struct Timeline {
+pub struct Timeline {
     pub tracks: Vec<Track>,
     /// For each track, the latest frame of any track of its film up to it.
     latest: Vec<u32>,
@@ -25,13 +25,13 @@ pub(crate) struct Timeline {
 
 /// A track that a point meets, and the frame at which it does.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Hit {
+pub struct Hit {
     pub track: usize,
     pub frame: u32,
 }
 
 /// How far a point is from a box's centre: 0 at the centre, and 1 on its edge.
-pub(crate) fn offset(rect: Rect, (x, y): (f32, f32)) -> f32 {
+pub fn offset(rect: Rect, (x, y): (f32, f32)) -> f32 {
     let (across, down) = ((x - rect.centre().0) / rect.width, (y - rect.centre().1) / rect.height);
     2.0 * across.abs().max(down.abs())
 }
@@ -67,9 +67,16 @@ impl Timeline {
         begun.filter(move |&index| self.tracks[index].last >= first)
     }
 
+    /// The track that `piece` is, or was split from.
+    pub fn whole<'a>(&'a self, piece: &'a Track) -> &'a Track {
+        let mut there = self.during(piece.film, piece.first..=piece.first).map(|at| &self.tracks[at]);
+        there.find(|whole| whole.id.origin() == piece.id.origin()).unwrap_or(piece)
+    }
+
     /// The pairs of tracks that share a frame, the earlier one first.
-    pub fn together(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.tracks.iter().enumerate().flat_map(|(index, track)| {
+    pub fn together(&self, among: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+        among.flat_map(|index| {
+            let track = &self.tracks[index];
             let later = self.tracks[index + 1..].iter().take_while(|other| track.overlaps(other));
             // A drawn box is held for a while, and may run into another one round the same face.
             let held = move |other: &Track| {

@@ -15,7 +15,7 @@ const DRAWN_SECONDS: f64 = 0.5;
 
 /// An answer that has met its face, or both of them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placed {
+pub struct Placed {
     pub fact: FactId,
     pub claim: Claim,
     pub track: usize,
@@ -31,7 +31,7 @@ pub struct LostAnswer {
 }
 
 #[derive(Default)]
-pub(crate) struct PlacedAnswers {
+pub struct PlacedAnswers {
     /// By id.
     pub people: Vec<Person>,
     pub by_name: HashMap<String, PersonId>,
@@ -62,7 +62,7 @@ impl PlacedAnswers {
 }
 
 /// The facts that change the tracks themselves: splits, drawn boxes, and the faces that those are not.
-pub(crate) fn shaping(facts: &BTreeMap<FactId, Fact>) -> Vec<(Anchor, Claim)> {
+pub fn shaping(facts: &BTreeMap<FactId, Fact>) -> Vec<(Anchor, Claim)> {
     let mut shapes: Vec<(Anchor, Claim)> = Vec::new();
     for fact in facts.values() {
         let Fact::Answer { at, claim } = *fact else { continue };
@@ -138,7 +138,7 @@ fn meet(timeline: &Timeline, frames_of: FramesOf, anchor: Anchor) -> Result<Opti
 }
 
 /// The scanned tracks, cut at the user's splits, and with the drawn boxes that no scan has found since.
-pub(crate) fn shape(
+pub fn shape(
     scanned: &Arc<Timeline>,
     frames_of: FramesOf,
     shapes: &[(Anchor, Claim)],
@@ -183,8 +183,8 @@ pub(crate) fn shape(
     Ok(Arc::new(Timeline::new(tracks)))
 }
 
-pub(crate) fn place_answers(
-    facts: &BTreeMap<FactId, Fact>,
+pub fn place_answers<'a>(
+    facts: impl Iterator<Item = (&'a FactId, &'a Fact)>,
     timeline: &Timeline,
     frames_of: FramesOf,
 ) -> Result<PlacedAnswers> {

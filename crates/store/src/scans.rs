@@ -5,7 +5,7 @@ use std::sync::Arc;
 use castlist_vision::{Cue, Eye, Face, Observation, Resume, Segment, Span, Still};
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{Counter, blob, from_json, to_json};
+use crate::{Counter, blob, from_json, to_json};
 use crate::{Error, Frames, Result, ScannedFilm, Track, TrackFace, TrackId};
 
 fn bytes<'row>(row: &'row Row, column: usize) -> Result<&'row [u8]> {
@@ -13,10 +13,10 @@ fn bytes<'row>(row: &'row Row, column: usize) -> Result<&'row [u8]> {
 }
 
 /// The film's tracks as scanned, by first frame.
-pub(crate) fn tracks(db: &Connection, film: &ScannedFilm) -> Result<Vec<Track>> {
+pub fn tracks(db: &Connection, film: &ScannedFilm) -> Result<Vec<Track>> {
     let mut query = db.prepare_cached(
         "SELECT id, first_frame, last_frame, start_time, end_time, sightings, faces, face_spans, body, depicted
-         FROM tracks WHERE scan = ?",
+         FROM tracks WHERE scan = ? AND first_frame < ?",
     )?;
     let read = |row: &Row| {
         let sightings: Arc<[_]> = blob::sightings(bytes(row, 5)?).collect();
@@ -38,12 +38,17 @@ pub(crate) fn tracks(db: &Connection, film: &ScannedFilm) -> Result<Vec<Track>> 
             faces: blob::faces(bytes(row, 6)?).collect(),
         })
     };
-    let mut tracks: Vec<_> = query.query_and_then([film.scan], read)?.collect::<Result<_>>()?;
+    let mut tracks: Vec<_> = query.query_and_then((film.scan, film.frames), read)?.collect::<Result<_>>()?;
     tracks.sort_by_key(|track| (track.first, track.id));
     Ok(tracks)
 }
 
-pub(crate) fn frames(db: &Connection, film: &ScannedFilm) -> Result<Frames> {
+/// How many tracks the file has ever had, which needs no counting.
+pub fn tracks_ever(db: &Connection) -> Result<i64> {
+    Ok(db.query_row("SELECT coalesce(max(id), 0) FROM tracks", [], |row| row.get(0))?)
+}
+
+pub fn frames(db: &Connection, film: &ScannedFilm) -> Result<Frames> {
     let mut query = db.prepare_cached(
         "SELECT times, cuts FROM segments WHERE scan = ? AND first_frame < ? ORDER BY first_frame",
     )?;
@@ -60,20 +65,20 @@ pub(crate) fn frames(db: &Connection, film: &ScannedFilm) -> Result<Frames> {
 }
 
 /// The frames that begin a shot.
-pub(crate) fn cuts(db: &Connection, scan: i64) -> Result<Vec<u32>> {
+pub fn cuts(db: &Connection, scan: i64) -> Result<Vec<u32>> {
     let mut query = db.prepare_cached("SELECT cuts FROM segments WHERE scan = ? ORDER BY first_frame")?;
     let read = |row: &Row| Ok(Vec::from_iter(blob::frames(bytes(row, 0)?)));
     Ok(query.query_and_then([scan], read)?.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// The vectors of stored track `row`, face by face and eye by eye.
-pub(crate) fn features(db: &Connection, row: i64) -> Result<Vec<f32>> {
+pub fn features(db: &Connection, row: i64) -> Result<Vec<f32>> {
     let mut query = db.prepare_cached("SELECT vectors FROM features WHERE track = ?")?;
     let mut rows = query.query([row])?;
     rows.next()?.map_or(Ok(Vec::new()), |row| Ok(blob::floats(bytes(row, 0)?).collect()))
 }
 
-pub(crate) fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>> {
+pub fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>> {
     let mut query =
         db.prepare_cached("SELECT cue, frame, quality, vector FROM observations WHERE track = ?")?;
     let read = |row: &Row| {
@@ -91,13 +96,13 @@ pub(crate) fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>
     query.query_and_then([row], read)?.collect()
 }
 
-pub(crate) fn thumbnail(db: &Connection, row: i64, slot: u32) -> Result<Option<Vec<u8>>> {
+pub fn thumbnail(db: &Connection, row: i64, slot: u32) -> Result<Option<Vec<u8>>> {
     let mut query = db.prepare_cached("SELECT jpeg FROM thumbnails WHERE track = ? AND slot = ?")?;
     Ok(query.query_row((row, slot), |row| row.get(0)).optional()?)
 }
 
 /// The still within `track` that is nearest to its best frame.
-pub(crate) fn still(db: &Connection, scan: i64, track: &Track) -> Result<Option<Still>> {
+pub fn still(db: &Connection, scan: i64, track: &Track) -> Result<Option<Still>> {
     let mut query = db.prepare_cached(
         "SELECT frame, jpeg FROM stills WHERE scan = ? AND frame BETWEEN ? AND ? ORDER BY abs(frame - ?) LIMIT 1",
     )?;
@@ -110,7 +115,7 @@ fn outline(face: &Face) -> TrackFace {
     TrackFace { frame: face.frame, rect: face.rect, quality: face.quality, eyes, slot: 0 }
 }
 
-pub(crate) fn append(db: &Connection, scan: i64, segment: &Segment) -> Result<()> {
+pub fn append(db: &Connection, scan: i64, segment: &Segment) -> Result<()> {
     let missing = db
         .query_row(
             "SELECT missing FROM scans WHERE id = ? AND frames = ? AND NOT complete",
@@ -186,7 +191,7 @@ pub(crate) fn append(db: &Connection, scan: i64, segment: &Segment) -> Result<()
 }
 
 /// Stores `piece` of `whole`, which is in `row`, as a track of its own.
-pub(crate) fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, piece: &Track) -> Result<()> {
+pub fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, piece: &Track) -> Result<()> {
     let (sightings, faces) =
         (blob::from_sightings(&piece.sightings), blob::from_faces(piece.faces.iter().copied()));
     let mut add_track =
@@ -219,12 +224,12 @@ pub(crate) fn copy_piece(db: &Connection, scan: i64, row: i64, whole: &Track, pi
     Ok(())
 }
 
-pub(crate) fn delete_track(db: &Connection, row: i64) -> Result<()> {
+pub fn delete_track(db: &Connection, row: i64) -> Result<()> {
     db.prepare_cached("DELETE FROM tracks WHERE id = ?")?.execute([row])?;
     Ok(())
 }
 
-pub(crate) fn delete_stills(db: &Connection, scan: i64, showing: &Track) -> Result<()> {
+pub fn delete_stills(db: &Connection, scan: i64, showing: &Track) -> Result<()> {
     let mut delete = db.prepare_cached("DELETE FROM stills WHERE scan = ? AND frame BETWEEN ? AND ?")?;
     delete.execute((scan, showing.first, showing.last))?;
     Ok(())

@@ -1,12 +1,20 @@
-//! The project file. All SQL is in this module.
+//! The project file. All SQL is in this crate.
 //!
 //! The file keeps a rollback journal, not a write-ahead log, so that it is one whole file between commands.
 
 mod blob;
-pub(crate) mod films;
-pub(crate) mod history;
-pub(crate) mod samples;
-pub(crate) mod scans;
+pub mod cache;
+mod error;
+pub mod facts;
+pub mod files;
+pub mod films;
+pub mod history;
+pub mod model;
+mod person;
+pub mod placement;
+pub mod samples;
+pub mod scans;
+pub mod timeline;
 
 use std::path::Path;
 use std::time::Duration;
@@ -15,7 +23,10 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction,
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+pub use crate::error::{Error, Result};
+pub use crate::facts::{AuditMark, Claim};
+pub use crate::model::{Anchor, FilmId, Frames, PersonId, ScannedFilm, Track, TrackFace, TrackId};
+pub use crate::person::{Person, checked_name};
 
 /// "CAST", in the file's header.
 const APPLICATION_ID: u32 = 0x4341_5354;
@@ -26,7 +37,7 @@ const MIGRATIONS: &[&str] = &[include_str!("version-1.sql"), include_str!("versi
 /// The version of the project files that this build writes.
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
-pub(crate) fn connect(path: &Path, create: bool) -> Result<Connection> {
+pub fn connect(path: &Path, create: bool) -> Result<Connection> {
     if path.is_dir() {
         return Err(Error::NotAProject(path.into()));
     }
@@ -88,12 +99,12 @@ fn migrate(db: &Connection, path: &Path, steps: &[&str]) -> Result<()> {
 }
 
 /// Takes the write lock at once, so that what is read under it is still true at the commit.
-pub(crate) fn write(db: &Connection) -> Result<Transaction<'_>> {
+pub fn write(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
 }
 
 /// Writes the file anew, which makes it smaller and leaves no trace of deleted rows.
-pub(crate) fn compact(db: &Connection) -> Result<()> {
+pub fn compact(db: &Connection) -> Result<()> {
     match db.execute_batch("VACUUM") {
         // Deleting has already overwritten the rows with zeros.
         Err(error) if error.sqlite_error_code() == Some(ErrorCode::DiskFull) => Ok(()),
@@ -102,48 +113,40 @@ pub(crate) fn compact(db: &Connection) -> Result<()> {
 }
 
 /// Rounds to six decimals, which JSON gives back to the last bit.
-pub(crate) fn for_json(value: f64) -> f64 {
+pub fn for_json(value: f64) -> f64 {
     (value * 1e6).round() / 1e6
 }
 
-pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
+pub fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))
 }
 
-pub(crate) fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| Error::Damaged(error.to_string()))
 }
 
-pub(crate) fn setting<T: DeserializeOwned>(db: &Connection, key: &str) -> Result<Option<T>> {
+pub fn setting<T: DeserializeOwned>(db: &Connection, key: &str) -> Result<Option<T>> {
     let mut query = db.prepare_cached("SELECT value FROM settings WHERE key = ?")?;
     query.query_row([key], |row| row.get::<_, String>(0)).optional()?.as_deref().map(from_json).transpose()
 }
 
-pub(crate) fn set_setting(db: &Connection, key: &str, value: &impl Serialize) -> Result<()> {
+pub fn set_setting(db: &Connection, key: &str, value: &impl Serialize) -> Result<()> {
     db.prepare_cached("REPLACE INTO settings VALUES (?, ?)")?.execute((key, to_json(value)?))?;
     Ok(())
 }
 
-pub(crate) fn cached(db: &Connection, key: &str) -> Result<Option<Vec<u8>>> {
-    Ok(db.query_row("SELECT value FROM cache WHERE key = ?", [key], |row| row.get(0)).optional()?)
-}
-
-/// Replaces all that is cached.
-pub(crate) fn cache(db: &Connection, key: &str, value: &[u8]) -> Result<()> {
-    let transaction = write(db)?;
-    db.execute("DELETE FROM cache", [])?;
-    db.execute("INSERT INTO cache VALUES (?, ?)", (key, value))?;
-    Ok(transaction.commit()?)
-}
-
 /// Numbers in the file that only ever go up.
 #[derive(Clone, Copy)]
-pub(crate) enum Counter {
+pub enum Counter {
     /// Changes to films, tracks and features.
     Scans,
     /// Edits, undos and redos.
     Edits,
     People,
+    /// Times that face data was forgotten.
+    Erasures,
+    /// Writes to the cache.
+    Cache,
 }
 
 impl Counter {
@@ -152,14 +155,16 @@ impl Counter {
             Self::Scans => "scan revision",
             Self::Edits => "edit revision",
             Self::People => "people",
+            Self::Erasures => "erasures",
+            Self::Cache => "cache revision",
         }
     }
 
-    pub(crate) fn get(self, db: &Connection) -> Result<u64> {
+    pub fn get(self, db: &Connection) -> Result<u64> {
         Ok(setting(db, self.key())?.unwrap_or(0))
     }
 
-    pub(crate) fn advance(self, db: &Connection) -> Result<u64> {
+    pub fn advance(self, db: &Connection) -> Result<u64> {
         let next = self.get(db)? + 1;
         set_setting(db, self.key(), &next)?;
         Ok(next)

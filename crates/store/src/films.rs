@@ -8,8 +8,8 @@ use castlist_vision::{Film, Resume, Settings, Span};
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, blob, from_json, to_json};
 use crate::files::{FilmFile, Stamp};
+use crate::{Counter, blob, from_json, to_json};
 use crate::{Error, FilmId, Result, ScannedFilm};
 
 /// Where `path` is now, if it was moved together with a project that has gone from `then` to `now`.
@@ -56,12 +56,12 @@ fn name_films(films: &mut [ScannedFilm]) {
 }
 
 /// Every film with the scan that it shows, by id. `home` is the project's folder.
-pub(crate) fn films(db: &Connection, home: &Path) -> Result<Vec<ScannedFilm>> {
+pub fn films(db: &Connection, home: &Path) -> Result<Vec<ScannedFilm>> {
     scanned(db, "reserve_of IS NULL", home)
 }
 
 /// The film, or reserve, with the scan that it shows.
-pub(crate) fn film(db: &Connection, id: FilmId, home: &Path) -> Result<ScannedFilm> {
+pub fn film(db: &Connection, id: FilmId, home: &Path) -> Result<ScannedFilm> {
     let gone = || Error::NotFound(format!("film {} has been forgotten meanwhile", id.0));
     scanned(db, &format!("film = {}", id.0), home)?.pop().ok_or_else(gone)
 }
@@ -92,7 +92,7 @@ fn scanned(db: &Connection, condition: &str, home: &Path) -> Result<Vec<ScannedF
 }
 
 /// A row of `films`, as a scan needs to know it.
-pub(crate) struct StoredFilm {
+pub struct StoredFilm {
     pub id: FilmId,
     pub file: FilmFile,
     pub right_path: Option<PathBuf>,
@@ -104,7 +104,13 @@ pub(crate) struct StoredFilm {
     pub scans: Vec<StoredScan>,
 }
 
-pub(crate) struct StoredScan {
+impl StoredFilm {
+    pub fn right_fingerprint(&self) -> Option<&String> {
+        self.scans.first()?.record.right.as_ref()
+    }
+}
+
+pub struct StoredScan {
     pub id: i64,
     pub record: ScanRecord,
     pub space: String,
@@ -115,7 +121,7 @@ pub(crate) struct StoredScan {
 /// What a scan was made of, and how.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct ScanRecord {
+pub struct ScanRecord {
     /// The fingerprints of the video, of the right eye's file and of the table of boxes.
     pub video: String,
     pub right: Option<String>,
@@ -137,7 +143,7 @@ impl StoredScan {
     }
 }
 
-pub(crate) fn stored(db: &Connection, id: FilmId, home: &Path) -> Result<StoredFilm> {
+pub fn stored(db: &Connection, id: FilmId, home: &Path) -> Result<StoredFilm> {
     let mut query = db.prepare_cached(
         "SELECT id, recipe, space, complete, frames, end_time FROM scans WHERE film = ? ORDER BY id",
     )?;
@@ -167,7 +173,7 @@ pub(crate) fn stored(db: &Connection, id: FilmId, home: &Path) -> Result<StoredF
 }
 
 /// The rows whose files have this fingerprint, films before reserves.
-pub(crate) fn with_fingerprint(db: &Connection, fingerprint: &str, home: &Path) -> Result<Vec<StoredFilm>> {
+pub fn with_fingerprint(db: &Connection, fingerprint: &str, home: &Path) -> Result<Vec<StoredFilm>> {
     let mut query = db.prepare_cached(
         "SELECT films.id FROM films LEFT JOIN edits ON edits.id = edit
          WHERE fingerprint = ? AND undone IS NOT TRUE ORDER BY reserve_of, edit",
@@ -176,7 +182,7 @@ pub(crate) fn with_fingerprint(db: &Connection, fingerprint: &str, home: &Path) 
 }
 
 /// The row of `file`, or of a file that it is a copy of.
-pub(crate) fn holding(db: &Connection, file: &mut FilmFile, home: &Path) -> Result<Option<StoredFilm>> {
+pub fn holding(db: &Connection, file: &mut FilmFile, home: &Path) -> Result<Option<StoredFilm>> {
     let mut alike = with_fingerprint(db, &file.fingerprint, home)?;
     // An untouched file is known without reading it.
     alike.sort_by_key(|film| (film.reserve_of.is_some(), film.file.path != file.path));
@@ -186,21 +192,21 @@ pub(crate) fn holding(db: &Connection, file: &mut FilmFile, home: &Path) -> Resu
         .transpose()
 }
 
-pub(crate) fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
+pub fn is_right_eye(db: &Connection, fingerprint: &str) -> Result<bool> {
     Ok(db
         .prepare_cached("SELECT 1 FROM scans WHERE json_extract(recipe, '$.right') = ?")?
         .exists([fingerprint])?)
 }
 
 /// Whether any fact, in force or in the history, speaks of the film.
-pub(crate) fn has_answers(db: &Connection, film: FilmId) -> Result<bool> {
+pub fn has_answers(db: &Connection, film: FilmId) -> Result<bool> {
     Ok(db
         .prepare("SELECT 1 FROM facts, json_tree(body) WHERE key = 'film' AND value = ?")?
         .exists([film.0])?)
 }
 
 /// The scan's number of tracks, its seconds of film, and what could not be decoded.
-pub(crate) fn summary(db: &Connection, scan: i64) -> Result<(usize, f64, Vec<Span>)> {
+pub fn summary(db: &Connection, scan: i64) -> Result<(usize, f64, Vec<Span>)> {
     let sql =
         "SELECT (SELECT count(*) FROM tracks WHERE scan = ?1), end_time, missing FROM scans WHERE id = ?1";
     db.query_row_and_then(sql, [scan], |row| {
@@ -209,7 +215,7 @@ pub(crate) fn summary(db: &Connection, scan: i64) -> Result<(usize, f64, Vec<Spa
 }
 
 /// Adds a film, which shows once it has a scan.
-pub(crate) fn put_film(
+pub fn put_film(
     db: &Connection,
     fingerprint: &str,
     path: &Path,
@@ -222,12 +228,7 @@ pub(crate) fn put_film(
 }
 
 /// Adds a row for the file, unless another command just has: a film, or a reserve of the one that it `replaces`.
-pub(crate) fn add(
-    db: &Connection,
-    file: &mut FilmFile,
-    replaces: Option<FilmId>,
-    home: &Path,
-) -> Result<FilmId> {
+pub fn add(db: &Connection, file: &mut FilmFile, replaces: Option<FilmId>, home: &Path) -> Result<FilmId> {
     if let Some(film) = holding(db, file, home)?.filter(|film| film.reserve_of.is_none()) {
         return Ok(film.id);
     }
@@ -236,7 +237,7 @@ pub(crate) fn add(
 }
 
 /// Notes where the film's files are now, and what has been learned of them.
-pub(crate) fn set_file(
+pub fn set_file(
     db: &Connection,
     id: FilmId,
     file: &FilmFile,
@@ -252,7 +253,7 @@ pub(crate) fn set_file(
     Counter::Scans.advance(db).map(drop)
 }
 
-pub(crate) fn set_stamp(db: &Connection, id: FilmId, fingerprint: &str, stamp: Stamp) -> Result<()> {
+pub fn set_stamp(db: &Connection, id: FilmId, fingerprint: &str, stamp: Stamp) -> Result<()> {
     db.execute(
         "UPDATE films SET stamp = ? WHERE id = ? AND fingerprint = ?",
         (to_json(&stamp)?, id.0, fingerprint),
@@ -261,12 +262,7 @@ pub(crate) fn set_stamp(db: &Connection, id: FilmId, fingerprint: &str, stamp: S
 }
 
 /// Makes row `id` a reserve of `film`, in place of any whose scan was given up, or with `None` a film.
-pub(crate) fn set_reserve(
-    db: &Connection,
-    id: FilmId,
-    film: Option<FilmId>,
-    edit: Option<i64>,
-) -> Result<()> {
+pub fn set_reserve(db: &Connection, id: FilmId, film: Option<FilmId>, edit: Option<i64>) -> Result<()> {
     let film = film.map(|film| film.0);
     db.execute("DELETE FROM films WHERE reserve_of = ? AND edit IS NULL AND id != ?", (film, id.0))?;
     db.execute("UPDATE films SET reserve_of = ?, edit = ? WHERE id = ?", (film, edit, id.0))?;
@@ -274,7 +270,7 @@ pub(crate) fn set_reserve(
 }
 
 /// If `edit` gave a film another file, lets that file and its scan change places with the reserve's.
-pub(crate) fn exchange(db: &Connection, edit: i64) -> Result<()> {
+pub fn exchange(db: &Connection, edit: i64) -> Result<()> {
     let sql = "SELECT id, reserve_of FROM films WHERE edit = ?";
     let Some(pair): Option<(u32, u32)> = db.query_row(sql, [edit], |row| row.try_into()).optional()? else {
         return Ok(());
@@ -290,7 +286,7 @@ pub(crate) fn exchange(db: &Connection, edit: i64) -> Result<()> {
 }
 
 /// Starts a scan, in place of any of the film's that was not finished.
-pub(crate) fn begin(db: &Connection, id: FilmId, film: &Film, recipe: &str, space: &str) -> Result<i64> {
+pub fn begin(db: &Connection, id: FilmId, film: &Film, recipe: &str, space: &str) -> Result<i64> {
     db.execute("DELETE FROM scans WHERE film = ? AND NOT complete", [id.0])?;
     // Paths need not be Unicode, so they are not in the JSON.
     let probe = to_json(&Film { path: PathBuf::new(), right_path: None, ..film.clone() })?;
@@ -299,20 +295,20 @@ pub(crate) fn begin(db: &Connection, id: FilmId, film: &Film, recipe: &str, spac
 }
 
 /// Marks the scan complete and lets it take the place of the film's earlier one.
-pub(crate) fn finish(db: &Connection, scan: i64) -> Result<()> {
+pub fn finish(db: &Connection, scan: i64) -> Result<()> {
     db.execute("UPDATE scans SET complete = 1 WHERE id = ?", [scan])?;
     db.execute("DELETE FROM scans WHERE id != ?1 AND film = (SELECT film FROM scans WHERE id = ?1)", [scan])?;
     Counter::Scans.advance(db)?;
     Ok(())
 }
 
-pub(crate) fn delete_film(db: &Connection, film: FilmId) -> Result<()> {
+pub fn delete_film(db: &Connection, film: FilmId) -> Result<()> {
     db.execute("DELETE FROM films WHERE id = ?", [film.0])?;
     Ok(())
 }
 
 /// Deletes the rescans that were interrupted, whose tracks no film shows yet.
-pub(crate) fn drop_pending_rescans(db: &Connection) -> Result<()> {
+pub fn drop_pending_rescans(db: &Connection) -> Result<()> {
     db.execute("DELETE FROM films WHERE reserve_of IS NOT NULL AND edit IS NULL", [])?;
     db.execute("DELETE FROM scans WHERE id NOT IN (SELECT min(id) FROM scans GROUP BY film)", [])?;
     Ok(())
