@@ -9,9 +9,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, Par};
 use rayon::prelude::*;
 
-#[cfg(target_arch = "x86_64")]
-use super::bytes::{self, Line, Vnni};
-use super::packing::{GROUP, Rounded};
+use super::packing::{ByteKernel, GROUP, HEIGHT, Packed, Rounded, RoundedQueries, Word};
 use crate::rows::dot;
 use crate::{Matrix, Rows};
 
@@ -20,12 +18,14 @@ pub const EMPTY: u32 = u32::MAX;
 
 enum Store {
     Floats(Matrix),
+    Bytes { kernel: &'static dyn ByteKernel, lines: Vec<Packed>, steps: Vec<f32> },
+}
+
+fn byte_kernel() -> Option<&'static dyn ByteKernel> {
     #[cfg(target_arch = "x86_64")]
-    Bytes {
-        vnni: Vnni,
-        lines: Vec<Line>,
-        steps: Vec<f32>,
-    },
+    return super::vnni::Vnni::detect().or_else(super::avx2::Avx2::detect);
+    #[cfg(not(target_arch = "x86_64"))]
+    None
 }
 
 /// Rows in the order and form in which they are scored.
@@ -34,17 +34,17 @@ pub struct Estimator {
     pub slots: Vec<u32>,
     store: Store,
     biases: Vec<f32>,
-    frame: Frame,
+    frame: Scaling,
     longest: f32,
     largest_error: f32,
 }
 
-struct Frame {
+struct Scaling {
     centre: Vec<f32>,
     scale: f32,
 }
 
-impl Frame {
+impl Scaling {
     /// Also says whether rounding to bytes suits the rows: it does not if a few columns or rows dwarf the rest.
     fn fit(rows: Rows) -> (Self, bool) {
         let sample = || rows.iter().step_by(rows.len().div_ceil(256).max(1));
@@ -77,15 +77,14 @@ impl Frame {
 /// Queries in the form in which they are scored.
 pub struct Queries {
     floats: Matrix,
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    words: Vec<[i8; 4]>,
+    words: Vec<Word>,
     rounded: Vec<Rounded>,
     squared_lengths: Vec<f32>,
 }
 
 impl Estimator {
     pub fn new(rows: Rows, slots: Vec<u32>) -> Self {
-        let (frame, even) = Frame::fit(rows);
+        let (frame, even) = Scaling::fit(rows);
         let biases = vec![f32::NEG_INFINITY; slots.len()];
         let store = Store::Floats(Matrix::zeros(0, rows.width()));
         let mut estimator = Self { slots, store, biases, frame, longest: 0.0, largest_error: 0.0 };
@@ -107,27 +106,21 @@ impl Estimator {
         self.store = Store::Floats(floats);
     }
 
-    #[cfg(not(target_arch = "x86_64"))]
-    fn store_bytes(&mut self, _: Rows) -> bool {
-        false
-    }
-
-    #[cfg(target_arch = "x86_64")]
     fn store_bytes(&mut self, rows: Rows) -> bool {
         // Wider rows could overflow the 32-bit sums.
-        let Some(vnni) = Vnni::detect().filter(|_| rows.width() <= 32_768) else { return false };
-        let depth = rows.width().div_ceil(4);
-        let mut lines = vec![Line::ZERO; self.slots.len() / GROUP * 2 * depth];
+        let Some(kernel) = byte_kernel().filter(|_| rows.width() <= 32_768) else { return false };
+        let (depth, size) = kernel.sizes(rows.width());
+        let mut lines = vec![Packed([128; 64]); self.slots.len() / GROUP * size];
         let mut steps = vec![0.0; self.slots.len()];
-        let groups = lines.par_chunks_mut(2 * depth).zip(steps.par_chunks_mut(GROUP));
+        let groups = lines.par_chunks_mut(size).zip(steps.par_chunks_mut(GROUP));
         let groups = groups.zip(self.biases.par_chunks_mut(GROUP)).zip(self.slots.par_chunks(GROUP));
         let extremes = groups.with_min_len(16).map(|(((lines, steps), biases), slots)| {
             let (mut placed, mut words) = (vec![0.0; rows.width()], vec![[0; 4]; depth]);
             let mut extremes = (0.0f32, 0.0f32);
             for (slot, &row) in slots.iter().enumerate().filter(|(_, row)| **row != EMPTY) {
                 let squared = self.frame.place(rows.row(row as usize), &mut placed);
-                let rounded = vnni.round(&placed, &mut words);
-                vnni.store(&words, slot, lines);
+                let rounded = kernel.round(&placed, &mut words);
+                kernel.store(&words, slot, lines);
                 (steps[slot], biases[slot]) = (rounded.step, -squared / 2.0);
                 extremes = (extremes.0.max(squared.sqrt()), extremes.1.max(rounded.error));
             }
@@ -135,7 +128,7 @@ impl Estimator {
         });
         (self.longest, self.largest_error) =
             extremes.reduce(|| (0.0, 0.0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
-        self.store = Store::Bytes { vnni, lines, steps };
+        self.store = Store::Bytes { kernel, lines, steps };
         self.longest < 4.0
     }
 
@@ -143,8 +136,7 @@ impl Estimator {
     pub fn height(&self) -> usize {
         match self.store {
             Store::Floats(_) => 64,
-            #[cfg(target_arch = "x86_64")]
-            Store::Bytes { .. } => bytes::HEIGHT,
+            Store::Bytes { .. } => HEIGHT,
         }
     }
 
@@ -154,15 +146,14 @@ impl Estimator {
         let mut placed = vec![0.0; queries.width()];
         let (mut words, mut rounded) = (Vec::new(), vec![Rounded::default(); which.len()]);
         let mut squared_lengths = Vec::with_capacity(which.len());
-        for (&query, _rounded) in which.iter().zip(&mut rounded) {
+        for (&query, rounded) in which.iter().zip(&mut rounded) {
             squared_lengths.push(self.frame.place(queries.row(query as usize), &mut placed));
             match self.store {
                 Store::Floats(_) => floats.push(&placed),
-                #[cfg(target_arch = "x86_64")]
-                Store::Bytes { vnni, .. } => {
+                Store::Bytes { kernel, .. } => {
                     let start = words.len();
-                    words.resize(start + placed.len().div_ceil(4), [0; 4]);
-                    *_rounded = vnni.round(&placed, &mut words[start..]);
+                    words.resize(start + kernel.sizes(placed.len()).0, [0; 4]);
+                    *rounded = kernel.round(&placed, &mut words[start..]);
                 }
             }
         }
@@ -181,16 +172,15 @@ impl Estimator {
                 let rows = floats.view().slice(slots).as_faer();
                 matmul(scores, Accum::Add, rows, chosen.view().as_faer().transpose(), 1.0, Par::Seq);
             }
-            #[cfg(target_arch = "x86_64")]
-            Store::Bytes { vnni, lines, steps } => {
-                let depth = self.frame.centre.len().div_ceil(4);
-                let which: [usize; bytes::HEIGHT] = std::array::from_fn(|at| which[at.min(which.len() - 1)]);
-                let chosen = bytes::Queries {
+            Store::Bytes { kernel, lines, steps } => {
+                let (depth, size) = kernel.sizes(self.frame.centre.len());
+                let which: [usize; HEIGHT] = std::array::from_fn(|at| which[at.min(which.len() - 1)]);
+                let chosen = RoundedQueries {
                     words: which.map(|query| &queries.words[query * depth..][..depth]),
                     rounded: which.map(|query| queries.rounded[query]),
                 };
-                let lines = &lines[slots.start / GROUP * 2 * depth..slots.end / GROUP * 2 * depth];
-                vnni.score(&chosen, lines, &steps[slots], biases, tile);
+                let lines = &lines[slots.start / GROUP * size..slots.end / GROUP * size];
+                kernel.score(&chosen, lines, &steps[slots], biases, tile);
             }
         }
     }
@@ -213,9 +203,8 @@ impl Estimator {
     /// Appends the positions of the scores that reach `floor`.
     #[inline(always)]
     pub fn reaching(&self, scores: &[f32], floor: f32, positions: &mut Vec<u32>) {
-        #[cfg(target_arch = "x86_64")]
-        if let Store::Bytes { vnni, .. } = self.store {
-            return vnni.reaching(scores, floor, positions);
+        if let Store::Bytes { kernel, .. } = self.store {
+            return kernel.reaching(scores, floor, positions);
         }
         for (group, scores) in scores.as_chunks::<GROUP>().0.iter().enumerate() {
             if scores.iter().fold(false, |any, &score| any | (score >= floor)) {

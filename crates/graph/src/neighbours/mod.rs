@@ -1,8 +1,8 @@
 //! The one neighbour search: each row's nearest rows by Euclidean distance.
 
-mod batch;
 #[cfg(target_arch = "x86_64")]
-mod bytes;
+mod avx2;
+mod batch;
 mod cells;
 mod estimate;
 mod exact;
@@ -11,6 +11,8 @@ mod kmeans;
 mod packing;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -33,7 +33,7 @@ proptest! {
 
     #[test]
     fn exact_search_equals_sorting(
-        count in 0usize..200, width in 1usize..70, k in 1usize..40, reach in 0usize..90, seed: u64,
+        count in 0usize..200, width in 1usize..300, k in 1usize..40, reach in 0usize..90, seed: u64,
         (offset, scale) in prop::sample::select(vec![(0.0, 1.0), (1e5, 1.0), (0.0, 1e-9), (0.0, 1e9), (3.0, 0.0)]),
     ) {
         let mut matrix = clustered(count, width, 5, seed);
@@ -70,7 +70,7 @@ fn exact_search_spans_many_rows_and_a_far_outlier() {
 
 #[test]
 fn approximate_search_finds_most_neighbours() {
-    for (people, width) in [(20, 64), (400, 64), (1, 16), (1, 2)] {
+    for (people, width) in [(20, 64), (400, 64), (1, 16), (1, 2), (1, 64), (1500, 64)] {
         let matrix = clustered(4000, width, people, 3);
         let rows = matrix.view();
         let both = |search: Search| {
@@ -83,7 +83,7 @@ fn approximate_search_finds_most_neighbours() {
                 found.of(row).filter(|(_, distance)| *distance <= exact.squared_distances(row)[9]).count()
             };
             let recall = (0..found.len()).map(hits).sum::<usize>() as f32 / (10 * found.len()) as f32;
-            assert!(recall > 0.92, "{people} people in {width} columns: {recall}");
+            assert!(recall >= 0.95, "{people} people in {width} columns: {recall}");
         }
     }
 }

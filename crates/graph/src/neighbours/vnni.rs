@@ -1,63 +1,55 @@
-//! Estimates scores from rows rounded to bytes, with the AVX-512 instruction that multiplies 64 at once.
+//! Scores of rows rounded to bytes, with the AVX-512 instruction that multiplies 64 at once.
 
 use std::arch::x86_64::*;
 
-use super::packing::{GROUP, Rounded};
+use super::packing::{ByteKernel, GROUP, HEIGHT, Packed, Rounded, RoundedQueries, Word};
 
-/// Queries scored together.
-pub const HEIGHT: usize = 8;
 const LANES: usize = 16;
 
-/// Four columns of sixteen rows, each byte offset by 128.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub struct Line([[u8; 4]; LANES]);
-
-impl Line {
-    pub const ZERO: Self = Self([[128; 4]; LANES]);
-}
-
-/// Proof that this processor has the instructions.
-#[derive(Clone, Copy)]
 pub struct Vnni(());
 
 impl Vnni {
-    pub fn detect() -> Option<Self> {
+    pub fn detect() -> Option<&'static dyn ByteKernel> {
         let present = is_x86_feature_detected!("avx512vnni")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("popcnt");
-        present.then_some(Self(()))
+        present.then_some(&Self(()))
+    }
+}
+
+/// A word has four columns. A line has them for sixteen rows.
+impl ByteKernel for Vnni {
+    fn sizes(&self, width: usize) -> (usize, usize) {
+        (width.div_ceil(4), 2 * width.div_ceil(4))
     }
 
-    /// Rounds `row` to multiples of a step, four to a word.
-    pub fn round(self, row: &[f32], words: &mut [[i8; 4]]) -> Rounded {
+    fn round(&self, row: &[f32], words: &mut [Word]) -> Rounded {
         // SAFETY: `detect` found the instructions.
         unsafe { round(row, words.as_flattened_mut()) }
     }
 
-    /// Stores a rounded row as row `slot` of a group.
-    pub fn store(self, words: &[[i8; 4]], slot: usize, group: &mut [Line]) {
+    fn store(&self, words: &[Word], slot: usize, group: &mut [Packed]) {
         for (word, lines) in words.iter().zip(group.as_chunks_mut::<2>().0) {
-            lines[slot / LANES].0[slot % LANES] = word.map(|byte| byte as u8 ^ 128);
+            lines[slot / LANES].0.as_chunks_mut().0[slot % LANES] = word.map(|byte| byte as u8 ^ 128);
         }
     }
 
-    /// Writes `query step * row step * (query . row) + bias` for each query and each row of whole groups.
-    pub fn score(self, queries: &Queries, lines: &[Line], steps: &[f32], biases: &[f32], tile: &mut [f32]) {
+    fn score(
+        &self,
+        queries: &RoundedQueries,
+        lines: &[Packed],
+        steps: &[f32],
+        biases: &[f32],
+        tile: &mut [f32],
+    ) {
         // SAFETY: `detect` found the instructions.
         unsafe { score(queries, lines, steps, biases, tile) }
     }
 
-    /// Appends the positions of the scores that reach `floor`.
-    pub fn reaching(self, scores: &[f32], floor: f32, positions: &mut Vec<u32>) {
+    fn reaching(&self, scores: &[f32], floor: f32, positions: &mut Vec<u32>) {
         // SAFETY: `detect` found the instructions.
         unsafe { reaching(scores, floor, positions) }
     }
-}
-
-pub struct Queries<'a> {
-    pub words: [&'a [[i8; 4]]; HEIGHT],
-    pub rounded: [Rounded; HEIGHT],
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
@@ -83,7 +75,7 @@ fn round(row: &[f32], bytes: &mut [i8]) -> Rounded {
 }
 
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn score(queries: &Queries, lines: &[Line], steps: &[f32], biases: &[f32], tile: &mut [f32]) {
+fn score(queries: &RoundedQueries, lines: &[Packed], steps: &[f32], biases: &[f32], tile: &mut [f32]) {
     let (depth, count) = (queries.words[0].len(), steps.len());
     assert!(queries.words.iter().all(|words| words.len() == depth));
     assert!(count.is_multiple_of(GROUP) && biases.len() == count && tile.len() >= HEIGHT * count);
@@ -95,7 +87,7 @@ fn score(queries: &Queries, lines: &[Line], steps: &[f32], biases: &[f32], tile:
         for (sums, rounded) in sums.iter_mut().zip(&queries.rounded) {
             *sums = [_mm512_set1_epi32(-128 * rounded.sum); 2];
         }
-        // SAFETY: the assertions above bound every offset, and a `Line` is 64 aligned bytes.
+        // SAFETY: the assertions above bound every offset, and a line is 64 aligned bytes.
         unsafe {
             for (at, pair) in lines.as_chunks::<2>().0.iter().enumerate() {
                 let (low, high) =
