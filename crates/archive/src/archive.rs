@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use castlist_graph::auto::{Decision, Excerpt, Index, Question, Seeds, Shards, row_of, shard_of};
+use castlist_graph::auto::{Decision, Excerpt, Index, Inquiry, Seeds, Shards, row_of, shard_of};
 use castlist_graph::{Answers, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{Catalogue, SMALL};
 use crate::records::{Change, Name, Records, Unsaved};
-use crate::summary::Summary;
-use crate::{Source, Span, Totals};
+use crate::summary::Sums;
+use crate::{OnScreen, Source, Totals};
 
 /// How many summaries one on the next level of the tree adds up.
 const FAN_OUT: u32 = 8;
@@ -20,7 +20,7 @@ const FAN_OUT: u32 = 8;
 type Place = [u32; 6];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Progress {
+struct LastSolution {
     /// What each shard was last solved for.
     fingerprints: BTreeMap<u32, u64>,
     excerpt: Excerpt,
@@ -32,13 +32,13 @@ struct Progress {
 pub struct Archive {
     catalogue: Arc<Catalogue>,
     index: Arc<Index>,
-    progress: Arc<Progress>,
+    progress: Arc<LastSolution>,
     unsaved: Unsaved,
     /// Whether the saved records are of an earlier index, and must all go.
     is_afresh: bool,
     /// Shards that are gone or altered since they were solved.
     stale: BTreeSet<u32>,
-    solved: Option<Arc<(Answers, Seeds, Arc<Summary>)>>,
+    solved: Option<Arc<(Answers, Seeds, Arc<Sums>)>>,
 }
 
 impl Archive {
@@ -120,7 +120,7 @@ impl Archive {
             return Ok(0);
         }
         let (index, records) = (&*self.index, Records(&self.unsaved, source));
-        let Progress { fingerprints, excerpt, .. } = Arc::make_mut(&mut self.progress);
+        let LastSolution { fingerprints, excerpt, .. } = Arc::make_mut(&mut self.progress);
         let seeds = Seeds::new(index, &records, excerpt, &answers)?;
         let all = seeds.fingerprints(index, excerpt);
         let wanted =
@@ -129,8 +129,8 @@ impl Archive {
         let is_due = |shard: &u32| before.get(shard) != fingerprints.get(shard) || self.stale.contains(shard);
         let solve = |shard: u32| {
             let (decisions, stakes) = records.shard(shard)?.solve(index, &seeds)?;
-            let spans: Arc<Vec<Vec<Span>>> = records.get(Name::Spans(shard))?;
-            let summary = Summary::of_shard(&decisions, stakes, &spans, |person| seeds.contains(person));
+            let spans: Arc<Vec<Vec<OnScreen>>> = records.get(Name::Spans(shard))?;
+            let summary = Sums::of_shard(&decisions, stakes, &spans, |person| seeds.contains(person));
             Ok((shard, decisions, summary))
         };
         let due = Vec::from_iter(fingerprints.keys().copied().filter(is_due));
@@ -148,7 +148,7 @@ impl Archive {
     }
 
     /// Adds up the summaries above the stale shards, and returns the root.
-    fn add_up(&mut self, source: &impl Source) -> Result<Arc<Summary>> {
+    fn add_up(&mut self, source: &impl Source) -> Result<Arc<Sums>> {
         let (mut stale, mut level) = (std::mem::take(&mut self.stale), 0);
         let mut present = BTreeSet::from_iter(self.catalogue.shards.keys().copied());
         loop {
@@ -161,8 +161,8 @@ impl Archive {
             let sum = |&parent: &u32| {
                 let children = Vec::from_iter(present.range(parent * FAN_OUT..(parent + 1) * FAN_OUT));
                 let read = |&at: &u32| Records(&self.unsaved, source).get(Name::Summary(level, at));
-                let children = children.into_par_iter().map(read).collect::<Result<Vec<Arc<Summary>>>>()?;
-                Ok((parent, Summary::sum(&Vec::from_iter(children.iter().map(Arc::as_ref)))))
+                let children = children.into_par_iter().map(read).collect::<Result<Vec<Arc<Sums>>>>()?;
+                Ok((parent, Sums::sum(&Vec::from_iter(children.iter().map(Arc::as_ref)))))
             };
             let sums = Vec::from_iter(due.intersection(&parents))
                 .into_par_iter()
@@ -173,7 +173,7 @@ impl Archive {
         }
     }
 
-    fn solution(&self) -> (&Seeds, &Summary) {
+    fn solution(&self) -> (&Seeds, &Sums) {
         let (_, seeds, summary) = &**self.solved.as_ref().expect("an archive is solved before it is read");
         (seeds, summary)
     }
@@ -192,7 +192,7 @@ impl Archive {
     }
 
     /// Most useful first.
-    pub fn questions(&self) -> Vec<Question> {
+    pub fn questions(&self) -> Vec<Inquiry> {
         let (seeds, summary) = self.solution();
         summary.stakes.questions(seeds)
     }

@@ -7,7 +7,7 @@ use castlist_graph::auto::{Index, Shard, Shards, Tracks, key, row_of, shard_of};
 use serde::{Deserialize, Serialize};
 
 use crate::records::{Name, Records, Unsaved};
-use crate::{Source, Span};
+use crate::{OnScreen, Source};
 
 /// Up to this many tracks are one shard, and are indexed afresh whenever they change: it takes no time.
 pub const SMALL: usize = if cfg!(test) { 200 } else { 5000 };
@@ -15,7 +15,7 @@ pub const SMALL: usize = if cfg!(test) { 200 } else { 5000 };
 const SHARD_TRACKS: usize = SMALL * 2 / 5;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct IndexedFilm {
     /// The source's, for the state of the film that was read.
     pub stamp: u64,
     /// The key of its first track.
@@ -25,7 +25,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Catalogue {
-    pub films: BTreeMap<u32, Entry>,
+    pub films: BTreeMap<u32, IndexedFilm>,
     /// Each shard's films in order. A number is not used again until all is indexed afresh.
     pub shards: BTreeMap<u32, Vec<u32>>,
     /// The number of tracks when the model was fitted, and how many have come or gone since.
@@ -34,15 +34,15 @@ pub struct Catalogue {
 }
 
 /// Films as they were read, each with its stamp, first track and spans.
-struct Reading {
+struct ReadFilms {
     tracks: Tracks,
-    films: Vec<(u32, u64, usize, Vec<Span>)>,
+    films: Vec<(u32, u64, usize, Vec<OnScreen>)>,
 }
 
-fn read<S: Source>(source: &S, films: impl Iterator<Item = (u32, u64)>) -> Result<Reading, S::Error> {
+fn read<S: Source>(source: &S, films: impl Iterator<Item = (u32, u64)>) -> Result<ReadFilms, S::Error> {
     let mut tracks = Tracks::new(source.face_kind());
     let films = films.map(|(film, stamp)| Ok((film, stamp, tracks.len(), source.read(film, &mut tracks)?)));
-    Ok(Reading { films: films.collect::<Result<_, S::Error>>()?, tracks })
+    Ok(ReadFilms { films: films.collect::<Result<_, S::Error>>()?, tracks })
 }
 
 impl Catalogue {
@@ -134,7 +134,7 @@ impl Catalogue {
     /// Gives the films to shards from number `next` on, at least one, and returns where each starts.
     fn enter(
         &mut self,
-        reading: &Reading,
+        reading: &ReadFilms,
         next: u32,
         room: usize,
         unsaved: &mut Unsaved,
@@ -149,7 +149,8 @@ impl Catalogue {
                 starts.push((number, start));
                 spans.push(Vec::new());
             }
-            self.films.insert(film, Entry { stamp, first: key(number, first - start), tracks: end - first });
+            self.films
+                .insert(film, IndexedFilm { stamp, first: key(number, first - start), tracks: end - first });
             self.shards.entry(number).or_default().push(film);
             spans[starts.len() - 1].push(own.clone());
         }

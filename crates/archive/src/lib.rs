@@ -12,7 +12,7 @@ mod summary;
 mod tests;
 
 pub use archive::Archive;
-pub use source::{Source, Span};
+pub use source::{OnScreen, Source};
 pub use summary::{Tally, Totals};
 
 /// Changes with the code that works out names. Records are only for the code that wrote them.

@@ -3,7 +3,7 @@
 use castlist_graph::auto::{FaceKind, Tracks};
 
 /// When a track is on screen, in seconds. A portrait never is.
-pub type Span = Option<std::ops::Range<f64>>;
+pub type OnScreen = Option<std::ops::Range<f64>>;
 
 pub trait Source: Sync {
     type Error: From<castlist_graph::Error>;
@@ -11,7 +11,7 @@ pub trait Source: Sync {
     fn face_kind(&self) -> FaceKind;
 
     /// Pushes a film's tracks in order of time, and returns when each is on screen.
-    fn read(&self, film: u32, tracks: &mut Tracks) -> Result<Vec<Span>, Self::Error>;
+    fn read(&self, film: u32, tracks: &mut Tracks) -> Result<Vec<OnScreen>, Self::Error>;
 
     /// A record from [`Archive::unsaved`](crate::Archive::unsaved). `None` if there is none, or if another program
     /// has saved records since this archive was opened.

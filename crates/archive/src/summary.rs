@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use castlist_graph::auto::{Decision, Stakes};
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
+use crate::OnScreen;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
@@ -39,7 +39,7 @@ pub struct Totals {
 const KEPT: usize = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Summary {
+pub struct Sums {
     pub stakes: Stakes,
     /// By key. These people have seeds, and may be in any shard.
     pub shared: Vec<(usize, Tally)>,
@@ -48,12 +48,12 @@ pub struct Summary {
     pub left_out: usize,
 }
 
-impl Summary {
+impl Sums {
     /// `films` has the spans of each film of the shard.
     pub fn of_shard(
         decisions: &[Decision],
         stakes: Stakes,
-        films: &[Vec<Span>],
+        films: &[Vec<OnScreen>],
         is_seed: impl Fn(usize) -> bool,
     ) -> Self {
         let spans =

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{Archive, Source, Span};
+use crate::{Archive, OnScreen, Source};
 
 const FILMS: u32 = 12;
 const TRACKS: usize = 80;
@@ -30,16 +30,16 @@ fn actor(film: u32, track: usize) -> usize {
 
 /// Made-up films in shots of two people, with every fifth face poor, and the saved records.
 #[derive(Default)]
-struct Studio(HashMap<String, Vec<u8>>);
+struct MadeUpFilms(HashMap<String, Vec<u8>>);
 
-impl Source for Studio {
+impl Source for MadeUpFilms {
     type Error = Error;
 
     fn face_kind(&self) -> FaceKind {
         FaceKind::Centred
     }
 
-    fn read(&self, film: u32, tracks: &mut Tracks) -> Result<Vec<Span>, Error> {
+    fn read(&self, film: u32, tracks: &mut Tracks) -> Result<Vec<OnScreen>, Error> {
         let push = |track: usize| {
             let (quality, noise) = if track % 5 == 4 { (0.15, 2.5) } else { (1.0, 0.6) };
             let mut values = direction(actor(film, track) as u64);
@@ -61,7 +61,7 @@ impl Source for Studio {
     }
 }
 
-impl Studio {
+impl MadeUpFilms {
     /// Saves the archive and opens it again, as the next command does.
     fn reopen(&mut self, archive: Archive) -> Archive {
         if let Some((records, afresh)) = archive.unsaved() {
@@ -98,7 +98,7 @@ fn labels(archive: &Archive, people: impl Iterator<Item = usize>) -> Answers {
 
 #[test]
 fn naming_someone_who_is_in_every_film_solves_one_shard() {
-    let mut studio = Studio::default();
+    let mut studio = MadeUpFilms::default();
     let mut archive = Archive::build(&studio, &films(FILMS)).unwrap();
     assert_eq!(archive.solve(&studio, Answers::default()).unwrap(), FILMS as usize);
     let mut archive = studio.reopen(archive);
@@ -117,7 +117,7 @@ fn naming_someone_who_is_in_every_film_solves_one_shard() {
 
 #[test]
 fn films_that_come_change_and_go_get_nearly_the_names_of_a_fresh_index() {
-    let mut studio = Studio::default();
+    let mut studio = MadeUpFilms::default();
     let mut archive = Archive::build(&studio, &films(FILMS - 2)).unwrap();
     let mut wanted = films(FILMS + 1);
     let steps = [films(FILMS - 1), wanted.clone(), (wanted.insert(3, 1), wanted).1, films(FILMS)];
@@ -137,13 +137,13 @@ fn films_that_come_change_and_go_get_nearly_the_names_of_a_fresh_index() {
 
 #[test]
 fn a_small_archive_saves_nothing() {
-    let mut archive = Archive::build(&Studio::default(), &films(2)).unwrap();
-    archive.solve(&Studio::default(), Answers::default()).unwrap();
+    let mut archive = Archive::build(&MadeUpFilms::default(), &films(2)).unwrap();
+    archive.solve(&MadeUpFilms::default(), Answers::default()).unwrap();
     assert!(archive.unsaved().is_none());
 }
 
 /// The kind of answer, and two tracks of all films, the second of which also gives the class. `None` is an undo.
-type Edit = Option<(u8, usize, usize)>;
+type AnswerOrUndo = Option<(u8, usize, usize)>;
 
 fn answers_of(archive: &Archive, edits: &[(u8, usize, usize)]) -> Answers {
     let (mut answers, key) =
@@ -173,10 +173,10 @@ proptest! {
             prop::option::weighted(0.8, (0..7u8, 0..FILMS as usize * TRACKS, 0..FILMS as usize * TRACKS)), 1..40
         )
     ) {
-        let (mut studio, mut standing) = (Studio::default(), Vec::new());
+        let (mut studio, mut standing) = (MadeUpFilms::default(), Vec::new());
         let fresh = Archive::build(&studio, &films(FILMS)).unwrap();
         let mut archive = fresh.clone();
-        for edit in edits as Vec<Edit> {
+        for edit in edits as Vec<AnswerOrUndo> {
             match edit {
                 Some(edit) => standing.push(edit),
                 None => drop(standing.pop()),

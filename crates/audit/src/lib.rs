@@ -23,7 +23,7 @@ pub const MAX_FRAMES: usize = 100_000;
 
 /// A frame that was drawn. The lists of people are sorted.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Frame {
+pub struct AuditFrame {
     pub film: FilmId,
     pub frame: u32,
     pub time: f64,
@@ -39,7 +39,7 @@ pub struct Frame {
 
 pub struct Audit<'a> {
     project: &'a Project,
-    frames: Vec<Frame>,
+    frames: Vec<AuditFrame>,
     /// The indices of each film's checked frames.
     checked: BTreeMap<FilmId, Vec<usize>>,
 }
@@ -150,7 +150,7 @@ fn plan_confirm(batch: &mut Batch, film: FilmId, time: f64, names: &[String]) ->
 
 impl<'a> Audit<'a> {
     pub fn of(project: &'a Project) -> Result<Self> {
-        let (mut frames, mut places) = (Vec::<Frame>::new(), HashMap::new());
+        let (mut frames, mut places) = (Vec::<AuditFrame>::new(), HashMap::new());
         for (_, film, time, mark) in project.audit_marks() {
             // A film that is being scanned again from nothing has no such frame yet.
             let Some(timing) = project.frames(film).ok().filter(|timing| time < timing.end) else { continue };
@@ -158,7 +158,7 @@ impl<'a> Audit<'a> {
             let place = *places.entry((film, frame)).or_insert(frames.len());
             if place == frames.len() {
                 let (predicted, predicted_then) = (predicted(project, film, frame)?, Vec::new());
-                frames.push(Frame {
+                frames.push(AuditFrame {
                     film,
                     frame,
                     time,
@@ -191,7 +191,7 @@ impl<'a> Audit<'a> {
     }
 
     /// In the order drawn, which is random: the first so many are a fair sample too.
-    pub fn frames(&self) -> &[Frame] {
+    pub fn frames(&self) -> &[AuditFrame] {
         &self.frames
     }
 
@@ -200,7 +200,7 @@ impl<'a> Audit<'a> {
         self.checked.is_empty()
     }
 
-    fn checked_in(&self, film: FilmId) -> impl Iterator<Item = (&Frame, &[PersonId])> {
+    fn checked_in(&self, film: FilmId) -> impl Iterator<Item = (&AuditFrame, &[PersonId])> {
         let frames = self.checked.get(&film).into_iter().flatten().map(|&index| &self.frames[index]);
         frames.map(|frame| (frame, frame.seen.as_deref().unwrap_or_default()))
     }

@@ -20,7 +20,7 @@ fn flawed(folder: &std::path::Path) -> (Project, Vec<usize>) {
 }
 
 fn check_all(project: &mut Project, truth: &[usize]) {
-    for Frame { film, frame, time, .. } in Audit::of(project).unwrap().frames {
+    for AuditFrame { film, frame, time, .. } in Audit::of(project).unwrap().frames {
         let names: Vec<_> =
             project.tracks_during(film, frame, frame).map(|track| truth[track].to_string()).collect();
         confirm(project, film, time, &names).unwrap();

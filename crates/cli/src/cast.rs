@@ -5,7 +5,7 @@ use castlist_export::{Options, screen_times};
 use castlist_project::{Cast, Cell, Project, Sheet, counted};
 
 use crate::options::ProjectArg;
-use crate::output::{Format, FormatArg, remark, say};
+use crate::output::{FormatArg, SheetFormat, remark, say};
 
 /// How many unnamed people a summary shows.
 const UNNAMED_SHOWN: usize = 10;
@@ -27,13 +27,13 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut project = self.project.open_unloaded()?;
-        match self.output.format == Format::Text && !self.all && !self.faces_only {
+        match self.output.format == SheetFormat::Text && !self.all && !self.faces_only {
             true => project.load_answered()?,
             false => project.load_all()?,
         }
         match self.output.format {
             format if self.faces_only => Ok(format.print(&face_time(&project)?, "Nobody has a name yet.")?),
-            Format::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
+            SheetFormat::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
             format => Ok(format.print(&project.cast_sheet(&project.cast()?, usize::MAX)?, "")?),
         }
     }
@@ -73,7 +73,7 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
     } else {
         "Nobody is seen clearly enough."
     };
-    Format::Text.print(&sheet, nobody)?;
+    SheetFormat::Text.print(&sheet, nobody)?;
 
     if let more @ 1.. = cast.roles.len() + cast.left_out - sheet.rows.len() {
         say(format!("and {more} more unnamed (`castlist cast --all`)"))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use castlist_evaluate::{Crop, Dataset, Experiment, Settings, Study};
+use castlist_evaluate::{Crop, Dataset, Design, Experiment, Study};
 use castlist_graph::active::Rule;
 use castlist_graph::{FeatureKind, Method};
 use castlist_project::{FaceRows, Project, Spot, counted};
@@ -41,19 +41,19 @@ pub struct Evaluate {
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
     /// Label sets, or splits, behind each figure
-    #[arg(long, value_name = "N", default_value_t = Settings::default().repeats)]
+    #[arg(long, value_name = "N", default_value_t = Design::default().repeats)]
     repeats: usize,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// The share of the rows that is labelled
-    #[arg(long, default_value_t = Settings::default().share)]
+    #[arg(long, default_value_t = Design::default().share)]
     share: f64,
     /// How the labelled rows are chosen: clp (k-means, as in the paper) or random
     #[arg(long, value_name = "RULE", default_value = "clp")]
     choice: Rule,
     /// The band widths to try, with commas
-    #[arg(long, value_name = "SHARES", value_delimiter = ',', default_values_t = Settings::default().bands)]
+    #[arg(long, value_name = "SHARES", value_delimiter = ',', default_values_t = Design::default().bands)]
     bands: Vec<f64>,
     /// Training rows per person in the experiment `discriminant` [default: half]
     #[arg(long, value_name = "N")]
@@ -122,7 +122,7 @@ impl Evaluate {
         Ok(())
     }
 
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<Design> {
         let mut parameters: Vec<_> =
             self.preset.iter().map(|preset| ("preset".into(), preset.clone())).collect();
         for setting in &self.settings {
@@ -131,12 +131,12 @@ impl Evaluate {
                 .with_context(|| format!("--set takes PARAMETER=VALUE, not {setting:?}"))?;
             parameters.push((name.trim().to_lowercase().replace('-', "_"), value.into()));
         }
-        Ok(Settings {
+        Ok(Design {
             repeats: self.repeats,
             seed: self.seed,
             share: self.share,
             choice: self.choice,
-            methods: if self.method.is_empty() { Settings::default().methods } else { self.method.clone() },
+            methods: if self.method.is_empty() { Design::default().methods } else { self.method.clone() },
             parameters,
             bands: self.bands.clone(),
             training_rows: self.training_rows,

@@ -13,7 +13,7 @@ use clap::{Args, ValueEnum};
 pub const FRAMES_PER_VIDEO: i64 = 1 << 32;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum Interpretation {
     /// Each row loses its mean and gets unit length; principal components follow
     Pixels,
     /// Each row gets unit length
@@ -29,13 +29,13 @@ pub struct FeatureArgs {
     pub features: Vec<PathBuf>,
     /// What the features are [default: pixels for 8-bit files, else embeddings]
     #[arg(long, value_enum, requires = "features")]
-    kind: Option<Kind>,
+    kind: Option<Interpretation>,
     /// One line per feature row: track, frame [, first, last] [, video]
     #[arg(long, value_name = "CSV")]
     pub rows: Option<PathBuf>,
 }
 
-pub struct Views {
+pub struct ViewFiles {
     pub matrices: Vec<Matrix>,
     pub kind: FeatureKind,
     /// The shape of one row in the first file, such as the height and width of a crop.
@@ -52,7 +52,7 @@ pub struct Timing {
 }
 
 impl FeatureArgs {
-    pub fn views(&self) -> Result<Views> {
+    pub fn views(&self) -> Result<ViewFiles> {
         let files = self.features.iter().map(|path| read_features(path)).collect::<Result<Vec<_>, _>>()?;
         for (file, path) in files.iter().zip(&self.features) {
             let (first, name, other) = (&files[0], self.features[0].display(), path.display());
@@ -63,10 +63,10 @@ impl FeatureArgs {
             );
         }
         let kind = match self.kind {
-            Some(Kind::Pixels) => FeatureKind::Pixels,
-            Some(Kind::Raw) => FeatureKind::Raw,
+            Some(Interpretation::Pixels) => FeatureKind::Pixels,
+            Some(Interpretation::Raw) => FeatureKind::Raw,
             None if files.iter().any(|file| file.eight_bit) => FeatureKind::Pixels,
-            None | Some(Kind::Embeddings) => FeatureKind::Embeddings,
+            None | Some(Interpretation::Embeddings) => FeatureKind::Embeddings,
         };
         if self.kind.is_none() {
             // Unit length would leave a point on a line only its sign, and one on a plane only its angle.
@@ -77,7 +77,7 @@ impl FeatureArgs {
         }
         let row_shape = files.first().map(|file| file.row_shape.clone()).unwrap_or_default();
         let matrices = files.into_iter().map(|file| Matrix::new(file.values, file.columns));
-        Ok(Views { matrices: matrices.collect::<Result<_, _>>()?, kind, row_shape })
+        Ok(ViewFiles { matrices: matrices.collect::<Result<_, _>>()?, kind, row_shape })
     }
 
     /// Reads `--rows`, which must have `expected` lines if that is known.

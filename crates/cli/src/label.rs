@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-pub use castlist_import::Labels;
+pub use castlist_import::LabelTable;
 use castlist_import::Said;
 use castlist_project::{Project, counted};
 
@@ -52,10 +52,10 @@ impl Args {
             return crate::cast::print(&project);
         }
         let labels = match (self.table, self.name, self.not) {
-            (Some(table), ..) => Labels::read(&table)?,
-            (_, Some(name), _) => Labels::one(self.face.spot()?, Said::Is(name)),
-            (.., Some(name)) => Labels::one(self.face.spot()?, Said::IsNot(name)),
-            _ => Labels::one(self.face.spot()?, Said::Ignore),
+            (Some(table), ..) => LabelTable::read(&table)?,
+            (_, Some(name), _) => LabelTable::one(self.face.spot()?, Said::Is(name)),
+            (.., Some(name)) => LabelTable::one(self.face.spot()?, Said::IsNot(name)),
+            _ => LabelTable::one(self.face.spot()?, Said::Ignore),
         };
         let mut project = self.project.open_unloaded()?;
         apply(&mut project, &labels, self.skip_missed)?;
@@ -70,7 +70,7 @@ pub fn remark_first(notes: &[String]) {
     }
 }
 
-pub fn apply(project: &mut Project, labels: &Labels, skip_missed: bool) -> Result<()> {
+pub fn apply(project: &mut Project, labels: &LabelTable, skip_missed: bool) -> Result<()> {
     let done = labels.apply(project, skip_missed)?;
     remark_first(&done.notes);
     let labels = counted(done.applied, "label");

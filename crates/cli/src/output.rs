@@ -8,7 +8,7 @@ use castlist_project::{Cell, Sheet, Step, moment};
 use console::{Alignment, measure_text_width, pad_str, style};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum SheetFormat {
     Text,
     Csv,
     Json,
@@ -18,7 +18,7 @@ pub enum Format {
 pub struct FormatArg {
     /// How to print the table
     #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
+    pub format: SheetFormat,
 }
 
 /// Keeps a file's name from moving the cursor or breaking the line.
@@ -72,7 +72,7 @@ fn write_text(out: &mut impl Write, sheet: &Sheet) -> io::Result<()> {
     lines[1..].iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
 }
 
-impl Format {
+impl SheetFormat {
     /// As text, empty columns are left out, and `if_empty` stands for a table without rows.
     pub fn print(self, sheet: &Sheet, if_empty: &str) -> io::Result<()> {
         let mut out = BufWriter::new(io::stdout().lock());

@@ -11,7 +11,7 @@ use castlist_project::{Outcome, Report, ScanRequest, Status, counted};
 use castlist_tables::clock;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::label::Labels;
+use crate::label::LabelTable;
 use crate::options::ProjectArg;
 use crate::output::{one_line, remark, say};
 use crate::{Connect, Reported};
@@ -40,14 +40,14 @@ pub struct Args {
 }
 
 /// A bar on a terminal, and otherwise a line now and then.
-struct Progress {
+struct ProgressLine {
     bar: Option<ProgressBar>,
     began: Option<Instant>,
     logged: Instant,
     film_began: Instant,
 }
 
-impl Progress {
+impl ProgressLine {
     fn new() -> Result<Self> {
         let style = ProgressStyle::with_template("{prefix:.bold} {wide_bar} {msg}")?;
         let bar = std::io::stderr().is_terminal().then(|| ProgressBar::new(1000).with_style(style));
@@ -96,7 +96,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
@@ -120,13 +120,13 @@ fn tell(outcome: &Outcome, took: Duration) {
 
 impl Args {
     pub fn run(self, connect: Option<Connect>) -> Result<()> {
-        let labels = self.labels.as_deref().map(Labels::read).transpose()?;
+        let labels = self.labels.as_deref().map(LabelTable::read).transpose()?;
         let needs_python = "--cluster needs the Python package: pip install 'castlist[dask]'";
         let cluster = self
             .cluster
             .map(|address| connect.map(|connect| connect(address)).context(needs_python))
             .transpose()?;
-        let mut progress = Progress::new()?;
+        let mut progress = ProgressLine::new()?;
         let scanned = castlist_project::scan(
             &self.project.project,
             &self.request,

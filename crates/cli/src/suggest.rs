@@ -7,7 +7,7 @@ use castlist_project::Cell;
 use castlist_tables::write_whole;
 
 use crate::options::ProjectArg;
-use crate::output::{Format, FormatArg, say};
+use crate::output::{FormatArg, SheetFormat, say};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,13 +37,13 @@ impl Args {
             write_whole(path, |out| out.write_all(page.as_bytes()))?;
         }
         let mut sheet = project.question_sheet(self.count)?;
-        if self.output.format != Format::Text {
+        if self.output.format != SheetFormat::Text {
             return Ok(self.output.format.print(&sheet, "")?);
         }
         let worthwhile = sheet.rows.first().map(|row| row[7] == Cell::Flag(true));
         sheet.columns.truncate(7);
         sheet.columns[6] = "would_name".into();
-        Format::Text.print(&sheet, "There is nothing left to ask.")?;
+        SheetFormat::Text.print(&sheet, "There is nothing left to ask.")?;
         match worthwhile {
             Some(true) => say("Answer with `castlist label --time T --x X --y Y --name NAME`.")?,
             Some(false) => say("More answers would add little.")?,

@@ -1,7 +1,7 @@
 //! The papers' experiments, as tables and plots.
 //!
 //! A [`Study`] holds a [`Dataset`] and the label sets that every method shares. Each [`Experiment`] gives a
-//! [`Report`] of figures, and each figure is written as a CSV table and an SVG plot.
+//! [`Findings`] of figures, and each figure is written as a CSV table and an SVG plot.
 
 mod dataset;
 mod descriptors;
@@ -17,5 +17,5 @@ pub use descriptors::Crop;
 pub use error::{Error, Result};
 pub use experiments::Experiment;
 pub use figure::{Figure, Point, Spread};
-pub use report::Report;
-pub use study::{Settings, Study};
+pub use report::Findings;
+pub use study::{Design, Study};

@@ -8,7 +8,7 @@ use crate::{Figure, Result, plot};
 
 /// What one experiment found.
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct Findings {
     pub figures: Vec<Figure>,
     /// The name and SVG text of each picture that has no table.
     pub pictures: Vec<(String, String)>,
@@ -16,7 +16,7 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-impl Report {
+impl Findings {
     pub(crate) fn note(&mut self, note: impl Into<String>) {
         let note = note.into();
         if !self.notes.contains(&note) {

@@ -4,12 +4,12 @@ use castlist_graph::active::Rule;
 use castlist_graph::{Algorithm, FeatureKind, Labels, Matrix, Method, Prepared};
 
 use crate::dataset::borrowed;
-use crate::{Dataset, Error, Report, Result};
+use crate::{Dataset, Error, Findings, Result};
 
 const MAX_REPEATS: usize = 1000;
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct Design {
     /// Label sets, or splits, per figure.
     pub repeats: usize,
     pub seed: u64,
@@ -27,7 +27,7 @@ pub struct Settings {
     pub training_rows: Option<usize>,
 }
 
-impl Default for Settings {
+impl Default for Design {
     fn default() -> Self {
         Self {
             repeats: 5,
@@ -42,7 +42,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl Design {
     pub fn check(&self) -> Result<()> {
         let refuse =
             |name, rule: &str, value: String| Err(castlist_graph::Error::parameter(name, rule, value).into());
@@ -97,7 +97,7 @@ pub(crate) type Given = Vec<Option<usize>>;
 
 pub struct Study {
     pub(crate) dataset: Dataset,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Design,
     /// The views after scaling and PCA, which every graph method starts from.
     pub(crate) reduced: Vec<Matrix>,
     /// MLPP-CLP, whose projection chooses the labels and whose weights fuse the baselines' graphs.
@@ -107,7 +107,7 @@ pub struct Study {
 }
 
 impl Study {
-    pub fn new(dataset: Dataset, settings: Settings) -> Result<Self> {
+    pub fn new(dataset: Dataset, settings: Design) -> Result<Self> {
         settings.check()?;
         let views = borrowed(&dataset.views);
         let data = dataset.data(&views, dataset.kind);
@@ -180,7 +180,7 @@ impl Study {
         prepared: &Prepared,
         given: &Given,
         left_out: &Given,
-        report: &mut Report,
+        report: &mut Findings,
     ) -> Result<f64> {
         let result = prepared.propagate(&self.labels(given))?;
         if !result.convergence.converged {
@@ -192,7 +192,7 @@ impl Study {
     }
 
     /// The accuracy with each of the shared label sets.
-    pub(crate) fn accuracies(&self, prepared: &Prepared, report: &mut Report) -> Result<Vec<f64>> {
+    pub(crate) fn accuracies(&self, prepared: &Prepared, report: &mut Findings) -> Result<Vec<f64>> {
         self.label_sets.iter().map(|given| self.accuracy(prepared, given, given, report)).collect()
     }
 }

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use castlist_project::Cell;
-use castlist_tables::Scratch;
+use castlist_tables::Workspace;
 
 use crate::attributes::AttributeColumns;
 use crate::error::{Error, Result, write_file};
@@ -27,7 +27,7 @@ pub(crate) fn write(selection: &Selection, folder: &Path, progress: Progress) ->
         let why = "is not empty, and not just an earlier export: crops need a new folder";
         return Err(Error::Invalid(format!("{} {why}", folder.display())));
     }
-    let scratch = Scratch::new(target.parent().unwrap_or(&target)).map_err(failed)?;
+    let scratch = Workspace::new(target.parent().unwrap_or(&target)).map_err(failed)?;
     let draft = scratch.path().join("crops");
     fs::create_dir(&draft)?;
     write_file(&draft.join(INDEX), |out| write_pictures(selection, &draft, out, progress))?;

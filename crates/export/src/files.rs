@@ -14,7 +14,7 @@ use crate::options::{Options, Progress};
 use crate::replace::check_export;
 use crate::selection::Selection;
 use crate::text::unique_file_name;
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 use crate::{annotation, crops, editors, elan, json, report, subtitles, tables, video};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -117,7 +117,7 @@ fn warnings(selection: &Selection, format: Format) -> Result<Vec<String>> {
                 .push(format!("{name} is scanned only to {}: scan it again to finish", moment(scanned.end)));
         }
         if format.has_timecode() {
-            let timeline = Timeline::new(film, 0)?;
+            let timeline = Timebase::new(film, 0)?;
             if !timeline.fits(&film.frames()?.times) {
                 warnings.push(format!(
                     "{name} has a variable frame rate, an unusual one or missing frames: times are placed on a \

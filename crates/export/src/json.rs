@@ -13,7 +13,7 @@ use crate::format::Format;
 use crate::selection::{FilmView, NamedTrack, Selection, key_frames};
 use crate::sheet::sheet_json;
 use crate::tables;
-use crate::text::Rounded;
+use crate::text::Decimals;
 
 /// Rises when a field changes its meaning or goes.
 const VERSION: u32 = 1;
@@ -61,11 +61,11 @@ struct TrackEntry {
 #[derive(Serialize)]
 struct BoxEntry {
     frame: u32,
-    time: Rounded,
-    x: Rounded,
-    y: Rounded,
-    width: Rounded,
-    height: Rounded,
+    time: Decimals,
+    x: Decimals,
+    y: Decimals,
+    width: Decimals,
+    height: Decimals,
     eye: castlist_vision::Eye,
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     answers.rows = kept.collect();
     let people = people.iter().map(|person| {
         let seconds = screen_times.get(&person.id).copied().unwrap_or(0.0);
-        with_details(json!({"name": person.name, "seconds": Rounded(seconds, 4)}), person)
+        with_details(json!({"name": person.name, "seconds": Decimals(seconds, 4)}), person)
     });
 
     write!(out, "{{\"format\":\"castlist\",\"version\":{VERSION},\n\"people\":{}", Value::from_iter(people))?;
@@ -110,7 +110,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
 fn film_entry(view: &FilmView) -> Result<FilmEntry> {
     let (scanned, film, frames) = (view.scanned, &view.scanned.film, view.frames()?);
     let cuts =
-        frames.cuts.iter().map(|&frame| json!({"frame": frame, "time": Rounded(frames.time(frame), 4)}));
+        frames.cuts.iter().map(|&frame| json!({"frame": frame, "time": Decimals(frames.time(frame), 4)}));
     let facts = json!({
         "video": scanned.name,
         "path": film.path.to_string_lossy(),
@@ -122,7 +122,7 @@ fn film_entry(view: &FilmView) -> Result<FilmEntry> {
         "timecode": film.timecode,
         "container_start": film.start,
         "frames": scanned.frames,
-        "seconds": Rounded(scanned.end, 4),
+        "seconds": Decimals(scanned.end, 4),
         "complete": scanned.complete,
         "missing": scanned.missing,
         "notes": film.notes,
@@ -138,13 +138,13 @@ fn track_entry(named: &NamedTrack, frames: &Frames) -> TrackEntry {
         "name": person.map(|person| &person.name),
         "group": if let Who::Group(group) = verdict.who { Some(group + 1) } else { None },
         "ignored": verdict.who == Who::Ignored,
-        "confidence": Rounded(verdict.confidence.into(), 4),
+        "confidence": Decimals(verdict.confidence.into(), 4),
         "confirmed": verdict.confirmed,
-        "quality": Rounded(track.quality().into(), 4),
+        "quality": Decimals(track.quality().into(), 4),
         "first": track.first,
         "last": track.last,
-        "start": Rounded(track.start, 4),
-        "end": Rounded(track.end, 4),
+        "start": Decimals(track.start, 4),
+        "end": Decimals(track.end, 4),
         "face_spans": &track.face_spans[..],
         "depicted": track.depicted,
     });
@@ -153,10 +153,10 @@ fn track_entry(named: &NamedTrack, frames: &Frames) -> TrackEntry {
         let entry = |frame| {
             let rect = rect_at(path, frame).clipped();
             let [x, y, width, height] =
-                [rect.x, rect.y, rect.width, rect.height].map(|value| Rounded(value.into(), 4));
+                [rect.x, rect.y, rect.width, rect.height].map(|value| Decimals(value.into(), 4));
             BoxEntry {
                 frame,
-                time: Rounded(frames.time(frame), 4),
+                time: Decimals(frames.time(frame), 4),
                 x,
                 y,
                 width,

@@ -12,13 +12,13 @@ use crate::details::details;
 use crate::error::Result;
 use crate::pairs::pairs;
 use crate::selection::{FilmView, Selection, colour_of};
-use crate::text::{COLOURS, Rounded};
+use crate::text::{COLOURS, Decimals};
 
 const MAX_UNNAMED: usize = 14;
 const MAX_PAIRS: usize = 20;
 const GREY: &str = "--colour:#8b93a0";
 
-struct Member<'a> {
+struct CastMember<'a> {
     person: &'a Person,
     seconds: f64,
     appearances: usize,
@@ -29,7 +29,7 @@ struct Member<'a> {
 pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
     let mut members = BTreeMap::new();
     for part in selection.films.iter().flat_map(|film| &film.parts) {
-        let member = members.entry(part.person.id).or_insert(Member {
+        let member = members.entry(part.person.id).or_insert(CastMember {
             person: part.person,
             seconds: 0.0,
             appearances: 0,
@@ -103,9 +103,9 @@ fn picture(project: &Project, role: Option<&Role>) -> Result<String> {
     }))
 }
 
-fn portraits(project: &Project, cast: &[Member], out: &mut dyn Write) -> Result<()> {
+fn portraits(project: &Project, cast: &[CastMember], out: &mut dyn Write) -> Result<()> {
     writeln!(out, "<h2>Cast</h2>\n<ul>")?;
-    for &Member { person, seconds, appearances, confirmed } in cast {
+    for &CastMember { person, seconds, appearances, confirmed } in cast {
         writeln!(
             out,
             "<li style='{}'>{}<b>{}</b><small>{}, {}</small><small>{}</small><small dir=auto>{}</small></li>",
@@ -127,7 +127,7 @@ fn portraits(project: &Project, cast: &[Member], out: &mut dyn Write) -> Result<
 }
 
 fn bar(out: &mut dyn Write, label: &str, colour: &str, share: f64, figures: &[String]) -> Result<()> {
-    let width = Rounded(100.0 * share, 2);
+    let width = Decimals(100.0 * share, 2);
     write!(
         out,
         "<tr style='{colour}'><th scope=row>{label}<td><div class=bar style='width:{width}%'></div>"
@@ -136,9 +136,9 @@ fn bar(out: &mut dyn Write, label: &str, colour: &str, share: f64, figures: &[St
     Ok(writeln!(out)?)
 }
 
-fn screen_time(cast: &[Member], length: f64, out: &mut dyn Write) -> Result<()> {
+fn screen_time(cast: &[CastMember], length: f64, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "<h2>Screen time</h2>\n<table>")?;
-    for &Member { person, seconds, .. } in cast {
+    for &CastMember { person, seconds, .. } in cast {
         let figures = [clock(seconds), format!("{:.1}%", 100.0 * seconds / length)];
         bar(out, &name(person), &colour(person), seconds / cast[0].seconds.max(f64::MIN_POSITIVE), &figures)?;
     }
@@ -164,7 +164,7 @@ fn audited(selection: &Selection, out: &mut dyn Write) -> Result<()> {
         )?;
         for (person, it) in estimates {
             let [left, width] =
-                [it.low, it.high - it.low].map(|seconds| Rounded(100.0 * seconds / film.scanned.end, 2));
+                [it.low, it.high - it.low].map(|seconds| Decimals(100.0 * seconds / film.scanned.end, 2));
             let [measured, seconds, low, high] = [it.measured, it.seconds, it.low, it.high].map(moment);
             writeln!(
                 out,
@@ -189,12 +189,12 @@ fn timeline(film: &FilmView, out: &mut dyn Write) -> Result<()> {
              aria-label='{}'>",
             colour(part.person),
             name(part.person),
-            Rounded(length, 3),
+            Decimals(length, 3),
             counted(part.appearances.len(), "appearance"),
         )?;
         for &Appearance { start, end, .. } in &part.appearances {
             let (x, width, start, end) =
-                (Rounded(start, 3), Rounded(end - start, 3), clock(start), clock(end));
+                (Decimals(start, 3), Decimals(end - start, 3), clock(start), clock(end));
             write!(out, "<rect x='{x}' width='{width}' height='1'><title>{start} to {end}</title></rect>")?;
         }
         writeln!(out, "</svg>")?;
@@ -204,7 +204,7 @@ fn timeline(film: &FilmView, out: &mut dyn Write) -> Result<()> {
         steps.into_iter().find(|step| length / step <= 8.0).unwrap_or((length / 28_800.0).ceil() * 3600.0);
     write!(out, "<tr><th><td><div class=axis>")?;
     for time in (0..).map(|tick| f64::from(tick) * step).take_while(|&time| time < 0.95 * length) {
-        write!(out, "<span style='left:{}%'>{}</span>", Rounded(100.0 * time / length, 2), clock(time))?;
+        write!(out, "<span style='left:{}%'>{}</span>", Decimals(100.0 * time / length, 2), clock(time))?;
     }
     writeln!(out, "</div>\n</table>")?;
     for span in &film.scanned.missing {

@@ -6,7 +6,7 @@ use castlist_project::{Cell, Sheet};
 use castlist_tables::safe_cell;
 use serde_json::Value;
 
-use crate::text::Rounded;
+use crate::text::Decimals;
 
 /// A tenth of a millisecond, and a pixel of an 8K picture.
 const DECIMALS: u32 = 4;
@@ -31,8 +31,8 @@ impl<'a> CsvWriter<'a> {
                 Cell::Empty => {}
                 Cell::Text(ref text) => self.cell.push_str(&safe_cell(text)),
                 Cell::Count(count) => self.cell.push_str(itoa::Buffer::new().format(count)),
-                Cell::Fraction(value) => Rounded(value.into(), DECIMALS).push_to(&mut self.cell),
-                Cell::Seconds(seconds) => Rounded(seconds, DECIMALS).push_to(&mut self.cell),
+                Cell::Fraction(value) => Decimals(value.into(), DECIMALS).push_to(&mut self.cell),
+                Cell::Seconds(seconds) => Decimals(seconds, DECIMALS).push_to(&mut self.cell),
                 Cell::Flag(flag) => self.cell.push_str(if flag { "true" } else { "false" }),
             }
             self.writer.write_field(&self.cell).map_err(io_error)?;
@@ -65,8 +65,8 @@ pub fn sheet_json(sheet: &Sheet) -> Value {
         Cell::Empty => Value::Null,
         Cell::Text(ref text) => text.as_str().into(),
         Cell::Count(count) => count.into(),
-        Cell::Fraction(value) => Rounded(value.into(), DECIMALS).value().into(),
-        Cell::Seconds(seconds) => Rounded(seconds, DECIMALS).value().into(),
+        Cell::Fraction(value) => Decimals(value.into(), DECIMALS).value().into(),
+        Cell::Seconds(seconds) => Decimals(seconds, DECIMALS).value().into(),
         Cell::Flag(flag) => flag.into(),
     };
     let keys = || sheet.columns.iter().map(|key| key.to_string());

@@ -11,27 +11,27 @@ use crate::format::Format;
 use crate::pairs::{Pair, pairs};
 use crate::selection::{FilmView, Part, Selection};
 use crate::sheet::{CsvWriter, count, text};
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 
 /// Takes a row, and the people whom it is about.
 type Emit<'a> = &'a mut dyn FnMut(&[Cell], &[&Person]) -> Result<()>;
-type Rows = fn(&FilmView, Emit) -> Result<()>;
+type RowWriter = fn(&FilmView, Emit) -> Result<()>;
 
 /// A table's own columns, then the timecodes of its times, the audit's estimate, and the people's attributes.
-struct Layout<'a> {
+struct TableLayout<'a> {
     columns: Vec<String>,
-    rows: Rows,
+    rows: RowWriter,
     /// The columns that are given as timecode too.
     times: Vec<usize>,
     audit: Option<&'a Audit<'a>>,
     attributes: AttributeColumns<'a>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> TableLayout<'a> {
     fn new(selection: &'a Selection<'a>, format: Format) -> Result<Self> {
         const BOXES: &str = "video frame time track x y width height name confidence confirmed face";
         let (project, options) = (selection.project, selection.options);
-        let (own, rows): (&str, Rows) = match format {
+        let (own, rows): (&str, RowWriter) = match format {
             Format::Faces => (BOXES.trim_end_matches(" face"), faces),
             Format::People => (BOXES, people),
             Format::Appearances => ("name start end video seconds identifier note", appearances),
@@ -78,7 +78,7 @@ impl<'a> Layout<'a> {
                 }
                 // Made at the first row, since it reads the film's frame times.
                 if timeline.is_none() && !self.times.is_empty() {
-                    timeline = Some(Timeline::new(film, 0)?);
+                    timeline = Some(Timebase::new(film, 0)?);
                 }
                 let mut row = own.to_vec();
                 row.extend(self.times.iter().map(|&at| match (&own[at], &timeline) {
@@ -108,7 +108,7 @@ impl<'a> Layout<'a> {
 }
 
 pub(crate) fn write(selection: &Selection, format: Format, out: &mut dyn Write) -> Result<()> {
-    let layout = Layout::new(selection, format)?;
+    let layout = TableLayout::new(selection, format)?;
     let mut writer = CsvWriter::new(out, &layout.columns)?;
     layout.each_row(selection, &mut |row| Ok(writer.row(row)?))?;
     Ok(writer.finish()?)
@@ -127,7 +127,7 @@ pub(crate) fn in_parts(
     size: usize,
     take: &mut dyn FnMut(Sheet),
 ) -> Result<()> {
-    let (layout, mut rows) = (Layout::new(selection, format)?, Vec::new());
+    let (layout, mut rows) = (TableLayout::new(selection, format)?, Vec::new());
     layout.each_row(selection, &mut |row| {
         rows.push(row.to_vec());
         if rows.len() == size {

@@ -17,9 +17,9 @@ pub(crate) const JOINER: char = '\u{2060}';
 
 /// A number rounded to so many decimals, without trailing zeros. It prints several times faster than `{:.4}`.
 #[derive(Clone, Copy)]
-pub(crate) struct Rounded(pub f64, pub u32);
+pub(crate) struct Decimals(pub f64, pub u32);
 
-impl Rounded {
+impl Decimals {
     pub fn value(self) -> f64 {
         let scale = f64::from(10_u32.pow(self.1));
         // Adding zero turns -0 into 0.
@@ -41,7 +41,7 @@ impl Rounded {
     }
 }
 
-impl fmt::Display for Rounded {
+impl fmt::Display for Decimals {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = String::with_capacity(24);
         self.push_to(&mut text);
@@ -49,7 +49,7 @@ impl fmt::Display for Rounded {
     }
 }
 
-impl Serialize for Rounded {
+impl Serialize for Decimals {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_f64(self.value())
     }
@@ -96,7 +96,7 @@ mod tests {
 
         #[test]
         fn rounded_numbers_print_as_the_standard_library_does(value in -1e5..1e5, decimals in 0..7_u32) {
-            let rounded = Rounded(value, decimals);
+            let rounded = Decimals(value, decimals);
             prop_assert_eq!(rounded.to_string(), rounded.value().to_string());
         }
     }

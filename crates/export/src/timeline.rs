@@ -8,7 +8,7 @@ use crate::selection::FilmView;
 
 /// Frames are placed by their time, so a variable rate does not drift.
 #[derive(Clone, Copy)]
-pub(crate) struct Timeline {
+pub(crate) struct Timebase {
     pub rate: Rate,
     /// The number of the first frame, counted from 00:00:00:00.
     pub start: u64,
@@ -16,7 +16,7 @@ pub(crate) struct Timeline {
     pub length: u64,
 }
 
-impl Timeline {
+impl Timebase {
     /// Starts at the chosen timecode, or the media's, or else at `default_hour`.
     pub fn new(view: &FilmView, default_hour: u32) -> Result<Self> {
         let film = &view.scanned.film;

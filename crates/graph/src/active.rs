@@ -266,7 +266,7 @@ mod tests {
 
         #[test]
         fn variance_rules_match_rank_one_updates_of_the_dense_inverse(seed: u64) {
-            let film = Film::new(seed, 1);
+            let film = Footage::new(seed, 1);
             let prepared = film.prepare("mlpp-clp:tolerance=1e-10");
             let doubts = prepared.doubts(&film.labels())?;
             let update = |c: Mat<f64>, row: usize| &c - c.col(row) * c.row(row) / (0.01 + c[(row, row)]);

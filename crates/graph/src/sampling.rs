@@ -83,11 +83,11 @@ impl Method {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{Film, ROWS};
+    use crate::testing::{Footage, ROWS};
 
     #[test]
     fn skipped_rows_inherit_from_the_last_kept_row_of_their_track() {
-        let mut film = Film::new(0, 1);
+        let mut film = Footage::new(0, 1);
         film.given[8] = Some(film.people[8]);
         let method: Method = "lgc".parse().unwrap();
         let result = method.propagate_sampled(&film.data(&film.views()), &film.labels()).unwrap();

@@ -16,7 +16,7 @@ pub(crate) fn seeded() -> Config {
 }
 
 /// Shots of three frames, each showing two of three people. Each person's first row is labelled.
-pub(crate) struct Film {
+pub(crate) struct Footage {
     pub features: Vec<Matrix>,
     pub tracks: Vec<usize>,
     pub frames: Vec<i64>,
@@ -24,7 +24,7 @@ pub(crate) struct Film {
     pub given: Vec<Option<usize>>,
 }
 
-impl Film {
+impl Footage {
     /// Each further view is noisier than the one before.
     pub fn new(seed: u64, views: usize) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -59,7 +59,7 @@ impl Film {
     }
 }
 
-impl Film {
+impl Footage {
     /// `method` is its text, as in `lgc:k=3`.
     pub fn prepare(&self, method: &str) -> Prepared {
         method.parse::<Method>().unwrap().prepare(&self.data(&self.views())).unwrap()

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::{Film, PEOPLE, ROWS, assert_close, seeded, wide};
+use crate::testing::{Footage, PEOPLE, ROWS, assert_close, seeded, wide};
 
 /// Every method but `auto`, as text, with a band that suits a small film.
 fn papers() -> impl Iterator<Item = String> {
@@ -22,7 +22,7 @@ fn two_classes(given: &[Option<usize>]) -> Labels<'_> {
 
 #[test]
 fn every_method_beats_chance_and_keeps_its_labels() {
-    let film = Film::new(0, 2);
+    let film = Footage::new(0, 2);
     let variants = [
         "pcb-mlpp-clp:preset=paper,band=1",
         "pb-mlpp-clp:band_mode=anchored",
@@ -92,7 +92,7 @@ fn a_long_chain_is_named_from_its_nearer_end() {
 
 #[test]
 fn stopping_early_is_reported() {
-    let convergence = Film::new(0, 1).run("lgc:max_iterations=2").convergence;
+    let convergence = Footage::new(0, 1).run("lgc:max_iterations=2").convergence;
     assert!(!convergence.converged && convergence.iterations == 2 && convergence.residual > 1e-3);
 }
 
@@ -172,7 +172,7 @@ proptest! {
 
     #[test]
     fn the_widest_band_is_the_full_graph(seed: u64) {
-        let film = Film::new(seed, 2);
+        let film = Footage::new(seed, 2);
         let full = wide(&film.run("cmlpp-clp").scores);
         for mode in ["inside", "anchored", "masked"] {
             assert_close(&wide(&film.run(&format!("pcb-mlpp-clp:band=2,band_mode={mode}")).scores), &full, 1e-4);
@@ -181,8 +181,8 @@ proptest! {
 
     #[test]
     fn the_band_follows_the_frames_in_any_order_of_rows(seed: u64) {
-        let film = Film::new(seed, 1);
-        let mut turned = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
+        let mut turned = Footage::new(seed, 1);
         turned.features[0] = film.features[0].view().select((0..ROWS).map(|row| (row + 31) % ROWS));
         turned.tracks.rotate_left(31);
         turned.frames.rotate_left(31);
@@ -195,7 +195,7 @@ proptest! {
 
     #[test]
     fn a_repeated_view_or_another_scale_changes_nothing(seed: u64) {
-        let (film, mut twice, mut scaled) = (Film::new(seed, 1), Film::new(seed, 1), Film::new(seed, 1));
+        let (film, mut twice, mut scaled) = (Footage::new(seed, 1), Footage::new(seed, 1), Footage::new(seed, 1));
         twice.features.push(film.features[0].clone());
         scaled.features[0].values_mut().iter_mut().for_each(|value| *value *= 1024.0);
         for method in papers() {
@@ -208,7 +208,7 @@ proptest! {
 
     #[test]
     fn renumbering_the_classes_renumbers_the_result(seed: u64) {
-        let (film, mut renumbered) = (Film::new(seed, 2), Film::new(seed, 2));
+        let (film, mut renumbered) = (Footage::new(seed, 2), Footage::new(seed, 2));
         renumbered.given.iter_mut().flatten().for_each(|class| *class = (*class + 1) % PEOPLE);
         for method in papers() {
             let scores = renumbered.run(&method).scores;
@@ -219,7 +219,7 @@ proptest! {
 
     #[test]
     fn decoding_satisfies_every_link(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let classes = film.run("lgc:decode=true").classes;
         for (a, b) in (0..ROWS).flat_map(|a| (0..a).map(move |b| (a, b))) {
             prop_assert!(film.tracks[a] != film.tracks[b] || classes[a] == classes[b]);

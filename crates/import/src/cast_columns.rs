@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use castlist_tables::{Column, Table, name_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum ColumnKind {
     // The kinds that can give the name, the likeliest first.
     Name,
     Character,
@@ -20,25 +20,31 @@ enum Kind {
 }
 
 /// Of a heading's words, the first in this order decides: "Actor name" is the actor, "Actor ID" an identifier.
-const WORDS: [(Kind, &str); 10] = [
+const WORDS: [(ColumnKind, &str); 10] = [
     (
-        Kind::Attribute,
+        ColumnKind::Attribute,
         "gender sex age born birth date year type group category episode episodes season \
                        nationality country ethnicity occupation job party language photo file no nr number",
     ),
-    (Kind::Identifier, "identifier id qid wikidata imdb tmdb viaf isni orcid gnd"),
-    (Kind::Note, "note notes comment comments remark remarks description notiz bemerkung nota notas"),
-    (Kind::GivenName, "first given forename firstname vorname prénom voornaam"),
-    (Kind::FamilyName, "last family surname lastname nachname apellido apellidos cognome achternaam"),
-    (Kind::Character, "character characters figur personnage personaje personaggio personagem"),
-    (Kind::Role, "role roles part rolle rôle rol ruolo"),
+    (ColumnKind::Identifier, "identifier id qid wikidata imdb tmdb viaf isni orcid gnd"),
+    (ColumnKind::Note, "note notes comment comments remark remarks description notiz bemerkung nota notas"),
+    (ColumnKind::GivenName, "first given forename firstname vorname prénom voornaam"),
+    (ColumnKind::FamilyName, "last family surname lastname nachname apellido apellidos cognome achternaam"),
+    (ColumnKind::Character, "character characters figur personnage personaje personaggio personagem"),
+    (ColumnKind::Role, "role roles part rolle rôle rol ruolo"),
     (
-        Kind::Actor,
+        ColumnKind::Actor,
         "actor actors actress performer played portrayed artist talent real darsteller \
                    schauspieler acteur actrice attore interprète",
     ),
-    (Kind::Person, "person people who cast member speaker participant interviewee guest subject contributor"),
-    (Kind::Name, "name names fullname nom nombre nome naam namn navn nimi imię имя 名前 氏名 姓名 이름"),
+    (
+        ColumnKind::Person,
+        "person people who cast member speaker participant interviewee guest subject contributor",
+    ),
+    (
+        ColumnKind::Name,
+        "name names fullname nom nombre nome naam namn navn nimi imię имя 名前 氏名 姓名 이름",
+    ),
 ];
 /// Words that a heading may have beside those above.
 const FILLERS: &str = "the of by or and in s full display stage screen list link url item du de des la";
@@ -67,7 +73,7 @@ fn has(list: &str, word: &str) -> bool {
 }
 
 /// The kind of a heading whose words are all known.
-fn kind(heading: &str) -> Option<Kind> {
+fn kind(heading: &str) -> Option<ColumnKind> {
     let words = words(heading);
     let is_known = |word: &String| has(FILLERS, word) || WORDS.iter().any(|(_, list)| has(list, word));
     let first = WORDS.iter().find(|(_, list)| words.iter().any(|word| has(list, word)));
@@ -75,18 +81,19 @@ fn kind(heading: &str) -> Option<Kind> {
 }
 
 /// As [`kind`], and also for "Musician's name" or "Staff ID".
-fn loose_kind(heading: &str) -> Option<Kind> {
+fn loose_kind(heading: &str) -> Option<ColumnKind> {
     let by_word = |word: &String| match kind(word)? {
-        Kind::Name => Some(Kind::Person),
-        other => Some(other).filter(|&other| other == Kind::Identifier),
+        ColumnKind::Name => Some(ColumnKind::Person),
+        other => Some(other).filter(|&other| other == ColumnKind::Identifier),
     };
     kind(heading).or_else(|| words(heading).iter().find_map(by_word))
 }
 
 /// For [`Table::parse_list`].
 pub(crate) fn heading_weight(cell: &str) -> usize {
-    let is_sure =
-        |word: &String| has(SURE_WORDS, word) || matches!(kind(word), Some(Kind::Name | Kind::Identifier));
+    let is_sure = |word: &String| {
+        has(SURE_WORDS, word) || matches!(kind(word), Some(ColumnKind::Name | ColumnKind::Identifier))
+    };
     if kind(cell).is_some() && words(cell).iter().any(is_sure) {
         2
     } else {
@@ -135,16 +142,20 @@ impl CastColumns {
         };
         let distinct = |column| values(column).collect::<HashSet<_>>().len();
         // "Role" is the character, unless it says "lead" and "guest" again and again.
-        let role = of_kind(Kind::Role).filter(|&role| 4 * distinct(role) >= 3 * values(role).count());
-        let whole = of_kind(Kind::Character).or(of_kind(Kind::Person));
-        let name = match (of_kind(Kind::Name), of_kind(Kind::GivenName), of_kind(Kind::FamilyName)) {
+        let role = of_kind(ColumnKind::Role).filter(|&role| 4 * distinct(role) >= 3 * values(role).count());
+        let whole = of_kind(ColumnKind::Character).or(of_kind(ColumnKind::Person));
+        let name = match (
+            of_kind(ColumnKind::Name),
+            of_kind(ColumnKind::GivenName),
+            of_kind(ColumnKind::FamilyName),
+        ) {
             (Some(name), Some(given), None) => vec![given, name],
             (Some(name), None, Some(family)) => vec![name, family],
             (Some(name), ..) => vec![name],
             (None, given, family) if whole.is_none() && given.or(family).is_some() => {
                 given.into_iter().chain(family).collect()
             }
-            _ => Vec::from_iter(whole.or(role).or(of_kind(Kind::Actor))),
+            _ => Vec::from_iter(whole.or(role).or(of_kind(ColumnKind::Actor))),
         };
         // "Name" beside "First name" may be the whole name already.
         let is_whole = |whole, part| table.rows().all(|row| row.text(whole).contains(row.text(part)));
@@ -165,9 +176,9 @@ impl CastColumns {
             _ => (name, None),
         };
 
-        let identifier =
-            of_kind(Kind::Identifier).or(of_kind(Kind::Actor).filter(|actor| !name.contains(actor)));
-        let (mut identifier, mut note) = (identifier, of_kind(Kind::Note));
+        let identifier = of_kind(ColumnKind::Identifier)
+            .or(of_kind(ColumnKind::Actor).filter(|actor| !name.contains(actor)));
+        let (mut identifier, mut note) = (identifier, of_kind(ColumnKind::Note));
         if !has_header && !first_row_is_header {
             let is_numbering = |column| Some(column) == table.columns().next() && !has_words(column);
             let mut others = table.columns().filter(|&column| column != name[0] && !is_numbering(column));

@@ -38,7 +38,7 @@ struct Label {
 
 /// Labels that are applied together or not at all.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Labels {
+pub struct LabelTable {
     labels: Vec<Label>,
     /// The table's file, for messages.
     source: String,
@@ -46,7 +46,7 @@ pub struct Labels {
     printed: bool,
 }
 
-/// What [`Labels::apply`] did.
+/// What [`LabelTable::apply`] did.
 #[derive(Clone, Debug, Default)]
 pub struct Labelled {
     /// `None` if the project knew it all already.
@@ -116,7 +116,7 @@ impl SpotColumns {
     }
 }
 
-impl Labels {
+impl LabelTable {
     /// Reads `[video,] time, [x, y,] name [, answer]`. With `width` and `height`, x and y are a box's corner.
     pub fn read(path: &Path) -> Result<Self> {
         Self::of_table(&Table::read(path, &REQUIRED)?)
@@ -213,7 +213,7 @@ impl Labels {
 }
 
 struct Labelling<'a> {
-    labels: &'a Labels,
+    labels: &'a LabelTable,
     skip_missed: bool,
     /// The drawn boxes that the project lacks.
     boxes: Vec<(&'a Label, Anchor, Sample)>,

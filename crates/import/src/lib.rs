@@ -11,5 +11,5 @@ mod tests;
 
 pub use cast_list::CastList;
 pub use imported::Imported;
-pub use labels::{Labelled, Labels, Said};
+pub use labels::{LabelTable, Labelled, Said};
 pub use other_project::OtherProject;

@@ -7,7 +7,7 @@ use castlist_tables::Time;
 use tempfile::TempDir;
 
 use crate::cast_list::details;
-use crate::{CastList, Labels, OtherProject, Said};
+use crate::{CastList, LabelTable, OtherProject, Said};
 
 /// 200 tracks of 6 people, and each track's true person. Every such project has the same film.
 fn synthetic() -> (TempDir, Project, Vec<usize>) {
@@ -31,7 +31,7 @@ fn spot(project: &Project, track: usize) -> Spot {
 }
 
 fn say(project: &mut Project, track: usize, said: Said) {
-    Labels::one(spot(project, track), said).apply(project, false).unwrap().step.unwrap();
+    LabelTable::one(spot(project, track), said).apply(project, false).unwrap().step.unwrap();
 }
 
 fn name_of(project: &Project, track: usize) -> Option<&str> {
@@ -127,7 +127,7 @@ fn a_table_of_labels_is_applied_whole_or_not_at_all() {
         format!("{time},{x},{y},{name}\n")
     };
     let table = |rows: String| {
-        Labels::parse(Path::new("l.csv"), format!("time,x,y,name\n{rows}").as_bytes()).unwrap()
+        LabelTable::parse(Path::new("l.csv"), format!("time,x,y,name\n{rows}").as_bytes()).unwrap()
     };
     let (missed, twice) = (table(row(0, "Ada") + "1,0.99,0.99,Bo"), table(row(0, "Ada") + &row(0, "Bo")));
     let refusal = missed.apply(&mut project, false);
@@ -135,7 +135,7 @@ fn a_table_of_labels_is_applied_whole_or_not_at_all() {
     assert!(
         matches!(twice.apply(&mut project, true), Err(Error::Contradiction(why)) if why.contains("line 2"))
     );
-    let typo = Labels::one(spot(&project, 0), Said::IsNot("Typo".into()));
+    let typo = LabelTable::one(spot(&project, 0), Said::IsNot("Typo".into()));
     assert!(matches!(typo.apply(&mut project, false), Err(Error::NotFound(_))));
     assert!(project.people().is_empty() && project.next_undo().unwrap().is_none());
 

@@ -74,7 +74,7 @@ fn picture(width: u16, height: u16, colour: [u8; 3]) -> Result<Vec<u8>> {
 }
 
 impl Studio {
-    fn track(&mut self, actor: usize, place: usize, first: u32, last: u32) -> castlist_vision::Track {
+    fn track(&mut self, actor: usize, place: usize, first: u32, last: u32) -> castlist_vision::ScannedTrack {
         let rect_at = |frame: u32| {
             let x = 0.05 + 0.3 * place as f32 + 0.0002 * (frame - first) as f32;
             Rect { x, y: 0.2, width: 0.15, height: 0.35 }
@@ -91,7 +91,7 @@ impl Studio {
             });
         let sightings =
             (first..=last).step_by(5).map(|frame| Sighting { frame, rect: rect_at(frame), eye: Eye::Left });
-        castlist_vision::Track {
+        castlist_vision::ScannedTrack {
             first,
             last,
             sightings: sightings.collect(),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::changes::reply;
 use crate::error::Result;
 use crate::session::Session;
-use crate::shapes::{Sighting, Summary};
+use crate::shapes::{Summary, TimedBox};
 
 /// The tracks that have a name in a frame, each with its head's box.
 fn boxes(project: &Project, film: FilmId, frame: u32) -> Result<Vec<Value>> {
@@ -21,7 +21,7 @@ fn boxes(project: &Project, film: FilmId, frame: u32) -> Result<Vec<Value>> {
     let named =
         project.tracks_during(film, frame, frame).filter(|&track| verdicts[track].who.person().is_some());
     let boxes = named.map(|track| {
-        let head = Sighting::of(project, &project.tracks()[track], frame)?;
+        let head = TimedBox::of(project, &project.tracks()[track], frame)?;
         Ok(json!({ "track": Summary::of(project, track)?, "head": head }))
     });
     boxes.collect()
@@ -54,12 +54,12 @@ pub async fn progress(State(session): State<Session>) -> Result<Json<Value>> {
 }
 
 #[derive(Deserialize)]
-pub struct Sample {
+pub struct DrawRequest {
     count: usize,
     film: Option<FilmId>,
 }
 
-pub async fn draw(State(session): State<Session>, Json(sample): Json<Sample>) -> Result<Json<Value>> {
+pub async fn draw(State(session): State<Session>, Json(sample): Json<DrawRequest>) -> Result<Json<Value>> {
     reply(session, move |project| Ok(castlist_audit::draw(project, sample.count, sample.film, None)?)).await
 }
 

@@ -106,7 +106,7 @@ pub struct Heir {
 
 /// A track as the page showed it: at `time` if the user chose a moment, and else at `frame`.
 #[derive(Deserialize)]
-struct Shown {
+struct SeenTrack {
     id: TrackId,
     version: i64,
     frame: u32,
@@ -118,7 +118,7 @@ pub struct Request {
     #[serde(flatten)]
     change: Change,
     #[serde(default)]
-    seen: Vec<Shown>,
+    seen: Vec<SeenTrack>,
     /// The user has been told what was changed elsewhere, and replaces it.
     #[serde(default)]
     replace: bool,
@@ -183,7 +183,7 @@ impl Request {
                 rename.into_iter().chain([describe]).chain(hand_over).collect()
             }
         };
-        let seen = self.seen.into_iter().map(|Shown { id, version, frame, time }| {
+        let seen = self.seen.into_iter().map(|SeenTrack { id, version, frame, time }| {
             let frame = time.map_or(Ok(frame), |time| frame_at(project, id, time))?;
             Ok(Seen { track: id, frame, version: (!self.replace).then_some(version) })
         });

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::session::Session;
-use crate::shapes::{Setting, Sighting};
+use crate::shapes::{Setting, TimedBox};
 
 /// The page says that there are more, and they move up as these are settled.
 const MOST_LISTED: usize = 50;
@@ -30,7 +30,7 @@ fn conflict(project: &Project, conflict: Conflict) -> Result<Value> {
     let (kind, tracks, people) = match conflict {
         Conflict::Twice { person, tracks, frame } => {
             for track in tracks {
-                together.push(Sighting::of(project, &project.tracks()[track], frame)?);
+                together.push(TimedBox::of(project, &project.tracks()[track], frame)?);
             }
             ("twice", tracks.to_vec(), vec![person])
         }

@@ -15,7 +15,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use castlist_export::{Exported, Format, Options, export_with_progress, file_name};
 use castlist_project::{Bridging, PersonId, Project};
-use castlist_tables::Scratch;
+use castlist_tables::Workspace;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -40,7 +40,7 @@ struct Finished {
 }
 
 /// Dropping a job stops the rendering of its video.
-struct Job {
+struct ExportJob {
     share: watch::Receiver<f64>,
     task: JoinHandle<Result<Finished>>,
 }
@@ -75,7 +75,7 @@ fn over() -> Error {
     Error::Refused("that export is over: start it again".into())
 }
 
-type Jobs = Extension<Arc<Shelf<Job>>>;
+type Jobs = Extension<Arc<Shelf<ExportJob>>>;
 type Files = Extension<Arc<Shelf<File>>>;
 
 pub fn routes() -> Router<Session> {
@@ -85,7 +85,7 @@ pub fn routes() -> Router<Session> {
         .route("/api/export/{job}", post(wait))
         .route("/api/export/{job}/stop", post(stop))
         .route("/download/{file}/{name}", get(download))
-        .layer(Shelf::<Job>::shared())
+        .layer(Shelf::<ExportJob>::shared())
         .layer(Shelf::<File>::shared())
 }
 
@@ -142,7 +142,7 @@ async fn start(State(session): State<Session>, jobs: Jobs, Json(order): Json<Ord
     let path = session.with(|project| Ok(project.path().to_owned())).await?;
     let (progress, share) = watch::channel(0.0);
     let task = tokio::task::spawn_blocking(move || write(&Project::open(path)?, format, &options, &progress));
-    Ok(Json(jobs.put(Job { share, task })))
+    Ok(Json(jobs.put(ExportJob { share, task })))
 }
 
 fn write(
@@ -152,7 +152,7 @@ fn write(
     progress: &watch::Sender<f64>,
 ) -> Result<Finished> {
     let report = &mut |share| progress.send(share).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let scratch = Scratch::new(&std::env::temp_dir())?;
+    let scratch = Workspace::new(&std::env::temp_dir())?;
     let output = match format.extension() {
         Some(_) => scratch.path().to_owned(),
         None => scratch.path().join(file_name(project, format, options)?),

@@ -10,16 +10,16 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::session::Session;
 use crate::shapes::{Setting, Shown, Summary, WithPath};
-use crate::video::Source;
+use crate::video::Playback;
 
 #[derive(Deserialize)]
-pub struct Name {
+pub struct NameQuery {
     name: String,
 }
 
 pub async fn person_named(
     State(session): State<Session>,
-    Query(query): Query<Name>,
+    Query(query): Query<NameQuery>,
 ) -> Result<Json<Option<PersonId>>> {
     session
         .with(move |project| Ok(Json(project.person_named(&query.name).ok().map(|person| person.id))))
@@ -27,28 +27,28 @@ pub async fn person_named(
 }
 
 #[derive(Serialize)]
-struct Group {
+struct GroupCard {
     #[serde(flatten)]
     cover: Shown,
     seconds: f64,
 }
 
 #[derive(Serialize)]
-pub struct Groups {
-    groups: Vec<Group>,
+pub struct GroupList {
+    groups: Vec<GroupCard>,
     unclear: usize,
     ignored: usize,
 }
 
-pub async fn groups(State(session): State<Session>) -> Result<Json<Groups>> {
+pub async fn groups(State(session): State<Session>) -> Result<Json<GroupList>> {
     session
         .with(|project| {
             let names = project.names()?;
             let unnamed = names.cast.iter().filter(|role| role.who.person().is_none());
-            let groups =
-                unnamed.map(|role| Group { cover: Shown::of(project, role.portrait), seconds: role.seconds });
+            let groups = unnamed
+                .map(|role| GroupCard { cover: Shown::of(project, role.portrait), seconds: role.seconds });
             let count = |who| names.verdicts.iter().filter(|verdict| verdict.who == who).count();
-            Ok(Json(Groups {
+            Ok(Json(GroupList {
                 groups: groups.collect(),
                 unclear: count(Who::Unknown),
                 ignored: count(Who::Ignored),
@@ -68,7 +68,7 @@ pub enum Owner {
 }
 
 #[derive(Default, Serialize)]
-pub struct Tracks {
+pub struct TrackList {
     tracks: Vec<Summary>,
     /// Who the person or group is now.
     person: Option<PersonId>,
@@ -78,7 +78,7 @@ pub struct Tracks {
 pub async fn tracks(
     State(session): State<Session>,
     Path((owner, id)): Path<(Owner, u64)>,
-) -> Result<Json<Tracks>> {
+) -> Result<Json<TrackList>> {
     session
         .with(move |project| {
             let (verdicts, tracks) = (&project.names()?.verdicts, project.tracks());
@@ -89,7 +89,10 @@ pub async fn tracks(
                 Owner::Group => match project.index_of(TrackId(id)).map(|track| verdicts[track].who) {
                     Ok(group @ Who::Group(_)) => group,
                     other => {
-                        return Ok(Tracks { person: other.ok().and_then(Who::person), ..Tracks::default() });
+                        return Ok(TrackList {
+                            person: other.ok().and_then(Who::person),
+                            ..TrackList::default()
+                        });
                     }
                 },
             };
@@ -100,7 +103,7 @@ pub async fn tracks(
             };
             own.sort_by(|&a, &b| order(a).partial_cmp(&order(b)).unwrap_or(a.cmp(&b)));
             let tracks = own.into_iter().map(|track| Summary::of(project, track)).collect::<Result<_>>()?;
-            Ok(Tracks { tracks, person: who.person().and_then(|id| project.successor(id)) })
+            Ok(TrackList { tracks, person: who.person().and_then(|id| project.successor(id)) })
         })
         .await
         .map(Json)
@@ -121,13 +124,13 @@ struct Lane {
 }
 
 #[derive(Serialize)]
-pub struct Timeline {
-    source: Source,
+pub struct FilmLanes {
+    source: Playback,
     lanes: Vec<Lane>,
 }
 
 /// A lane for each person by their time in this film, then one for all the unnamed.
-pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Result<Json<Timeline>> {
+pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Result<Json<FilmLanes>> {
     session
         .with(move |project| {
             let verdicts = &project.names()?.verdicts;
@@ -148,7 +151,7 @@ pub async fn film(State(session): State<Session>, Path(id): Path<FilmId>) -> Res
             }
             lanes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.person.cmp(&b.person)));
             lanes.sort_by_key(|lane| lane.person.is_none());
-            Ok(Json(Timeline { source: Source::of(project, project.film(id)?.id), lanes }))
+            Ok(Json(FilmLanes { source: Playback::of(project, project.film(id)?.id), lanes }))
         })
         .await
 }

@@ -24,14 +24,14 @@ fn no_picture() -> Response {
     svg(include_str!("../page/no-picture.svg").into())
 }
 
-enum Picture {
+enum Jpeg {
     Still(Vec<u8>),
     Frame(Box<Film>, f64, Eye),
 }
 
 /// A whole frame with a track in it.
 pub struct Scene {
-    picture: Picture,
+    picture: Jpeg,
     /// Width over height.
     pub shape: f32,
     /// The head or, of someone without a face, all that is visible.
@@ -50,8 +50,8 @@ impl Scene {
         let frame = time.map_or(usual, |time| frames.frame_at(time));
         let film = &project.film(track.film)?.film;
         let picture = match still {
-            Some(still) => Picture::Still(still.jpeg),
-            None => Picture::Frame(
+            Some(still) => Jpeg::Still(still.jpeg),
+            None => Jpeg::Frame(
                 project.check_film(track.film)?.clone().into(),
                 frames.time(frame),
                 track.eye_at(frame),
@@ -66,8 +66,8 @@ impl Scene {
 
     fn jpeg(&self) -> Result<Vec<u8>> {
         Ok(match &self.picture {
-            Picture::Still(jpeg) => jpeg.clone(),
-            Picture::Frame(film, time, eye) => film.frame_jpeg(*time, *eye, MAX_WIDTH)?,
+            Jpeg::Still(jpeg) => jpeg.clone(),
+            Jpeg::Frame(film, time, eye) => film.frame_jpeg(*time, *eye, MAX_WIDTH)?,
         })
     }
 

@@ -62,13 +62,13 @@ impl Summary {
 }
 
 #[derive(Serialize)]
-pub struct Sighting {
+pub struct TimedBox {
     time: f64,
     rect: Rect,
     eye: Eye,
 }
 
-impl Sighting {
+impl TimedBox {
     pub fn of(project: &Project, track: &Track, frame: u32) -> Result<Self> {
         Ok(Self {
             time: project.frames(track.film)?.time(frame),
@@ -84,7 +84,7 @@ pub struct Setting {
     #[serde(flatten)]
     summary: Summary,
     faces: Vec<f64>,
-    still: Sighting,
+    still: TimedBox,
     /// The whole person in the still.
     whole: Rect,
 }
@@ -97,7 +97,7 @@ impl Setting {
         Ok(Self {
             summary: Summary::of(project, index)?,
             faces: track.faces.iter().map(|face| frames.time(face.frame)).collect(),
-            still: Sighting::of(project, track, still)?,
+            still: TimedBox::of(project, track, still)?,
             whole: track.person_rect_at(still),
         })
     }
@@ -109,8 +109,8 @@ impl Setting {
 pub struct WithPath<T> {
     #[serde(flatten)]
     track: T,
-    sightings: Vec<Sighting>,
-    body: Vec<Sighting>,
+    sightings: Vec<TimedBox>,
+    body: Vec<TimedBox>,
     face_spans: Vec<[f64; 2]>,
     rejected: Vec<PersonId>,
 }
@@ -120,7 +120,7 @@ impl<T> WithPath<T> {
         let track = &project.tracks()[index];
         let frames = project.frames(track.film)?;
         let timed = |sightings: &[castlist_vision::Sighting]| {
-            let timed = sightings.iter().map(|seen| Sighting {
+            let timed = sightings.iter().map(|seen| TimedBox {
                 time: frames.time(seen.frame),
                 rect: seen.rect,
                 eye: seen.eye,

@@ -30,7 +30,7 @@ impl Filter {
 }
 
 #[derive(Serialize)]
-pub struct Shot {
+pub struct ShotCard {
     film: FilmId,
     start: f64,
     end: f64,
@@ -40,10 +40,13 @@ pub struct Shot {
     track: Option<TrackId>,
 }
 
-pub async fn search(State(session): State<Session>, Json(filter): Json<Filter>) -> Result<Json<Vec<Shot>>> {
+pub async fn search(
+    State(session): State<Session>,
+    Json(filter): Json<Filter>,
+) -> Result<Json<Vec<ShotCard>>> {
     session
         .with(|project| {
-            let found = shots(project, &filter.options()?)?.into_iter().map(|shot| Shot {
+            let found = shots(project, &filter.options()?)?.into_iter().map(|shot| ShotCard {
                 film: shot.film,
                 start: shot.start,
                 end: shot.end,

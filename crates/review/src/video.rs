@@ -23,14 +23,14 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// How the page should play a film.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum Playback {
     /// The browser would show the file as castlist saw it. If it lacks the codec, the page turns to FFmpeg.
     File,
     Ffmpeg,
     Missing,
 }
 
-impl Source {
+impl Playback {
     pub fn of(project: &Project, id: FilmId) -> Self {
         let Ok(film) = project.check_film(id) else { return Self::Missing };
         let coding = &film.coding;
@@ -46,7 +46,7 @@ pub async fn locate(State(session): State<Session>, Path(id): Path<FilmId>) -> R
     session
         .with(move |project| {
             let problem = project.check_film(id).err().map(|error| error.to_string());
-            Ok(Json(json!({ "source": Source::of(project, id), "path": project.film(id)?.film.path.to_string_lossy(), "problem": problem })))
+            Ok(Json(json!({ "source": Playback::of(project, id), "path": project.film(id)?.film.path.to_string_lossy(), "problem": problem })))
         })
         .await
 }

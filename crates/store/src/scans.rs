@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use castlist_vision::{Cue, Eye, Face, Observation, Resume, Segment, Span, Still};
+use castlist_vision::{Cue, CueVector, Eye, Face, Resume, Segment, Span, Still};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use crate::{Counter, blob, from_json, to_json};
@@ -78,7 +78,7 @@ pub fn features(db: &Connection, row: i64) -> Result<Vec<f32>> {
     rows.next()?.map_or(Ok(Vec::new()), |row| Ok(blob::floats(bytes(row, 0)?).collect()))
 }
 
-pub fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>> {
+pub fn observations(db: &Connection, row: i64) -> Result<Vec<CueVector>> {
     let mut query =
         db.prepare_cached("SELECT cue, frame, quality, vector FROM observations WHERE track = ?")?;
     let read = |row: &Row| {
@@ -86,7 +86,7 @@ pub fn observations(db: &Connection, row: i64) -> Result<Vec<Observation>> {
         let cue =
             [Cue::Clothes, Cue::Hair, Cue::Setup, Cue::Head].into_iter().find(|&cue| cue as u8 == number);
         let cue = cue.ok_or_else(|| Error::Damaged(format!("an observation is of cue {number}")))?;
-        Ok(Observation {
+        Ok(CueVector {
             cue,
             frame: row.get(1)?,
             quality: row.get(2)?,

@@ -67,9 +67,9 @@ pub fn discard_drafts(end_children: fn()) -> impl Sized {
 
 /// A hidden folder, removed when it is dropped, by [`discard_drafts`] or by [`clear_abandoned_drafts`].
 #[derive(Debug)]
-pub struct Scratch(PathBuf);
+pub struct Workspace(PathBuf);
 
-impl Scratch {
+impl Workspace {
     pub fn new(parent: &Path) -> io::Result<Self> {
         clear_abandoned_drafts();
         let mut live = live();
@@ -84,21 +84,21 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for Workspace {
     fn drop(&mut self) {
         live().retain(|(folder, _)| folder.path() != self.0);
     }
 }
 
-/// A file in a scratch folder beside its target, which it replaces on [`Draft::commit`].
+/// A file in a scratch folder beside its target, which it replaces on [`PendingFile::commit`].
 #[derive(Debug)]
-pub struct Draft {
-    scratch: Scratch,
+pub struct PendingFile {
+    scratch: Workspace,
     file: PathBuf,
     target: PathBuf,
 }
 
-impl Draft {
+impl PendingFile {
     /// The draft has the target's extension, from which FFmpeg takes the container.
     pub fn new(target: &Path) -> Result<Self> {
         Self::create(target).map_err(Error::write(target))
@@ -110,7 +110,7 @@ impl Draft {
         if target.exists() && !target.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
-        let scratch = Scratch::new(target.parent().unwrap_or(&target))?;
+        let scratch = Workspace::new(target.parent().unwrap_or(&target))?;
         let file = scratch.path().join("draft").with_extension(named.extension().unwrap_or_default());
         let made = File::create_new(&file)?;
         if let Ok(existing) = fs::metadata(&target) {
@@ -143,17 +143,17 @@ pub fn is_stream(path: &Path) -> bool {
 
 /// Gives `write` a buffered writer, and replaces `path` only if all went well.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let draft = if is_stream(path) { None } else { Some(Draft::new(path)?) };
+    let draft = if is_stream(path) { None } else { Some(PendingFile::new(path)?) };
     File::options()
         .append(true)
-        .open(draft.as_ref().map_or(path, Draft::path))
+        .open(draft.as_ref().map_or(path, PendingFile::path))
         .and_then(|file| {
             let mut buffered = BufWriter::with_capacity(1 << 16, file);
             write(&mut buffered)?;
             buffered.flush()
         })
         .map_err(Error::write(path))?;
-    draft.map_or(Ok(()), Draft::commit)
+    draft.map_or(Ok(()), PendingFile::commit)
 }
 
 #[cfg(test)]

@@ -4,9 +4,9 @@
 use crate::constants::depicted::*;
 use crate::keyframes::Keyframes;
 use crate::matching::{Grid, find};
-use crate::media::Shot;
+use crate::media::DecodedShot;
 use crate::people::SearchedFrame;
-use crate::{Rect, Track, rect_at};
+use crate::{Rect, ScannedTrack, rect_at};
 
 /// The side of the patch that must keep still, in face sides and in cells.
 const PATCH: (f32, usize) = (1.8, 24);
@@ -14,7 +14,12 @@ const PATCH: (f32, usize) = (1.8, 24);
 const LEAST_FACE_PIXELS: f32 = 12.0;
 
 /// Sets `depicted` on the faces on a screen, and on those that never move while somebody else does.
-pub fn mark(tracks: &mut [Track], searched: &[SearchedFrame], keyframes: &Keyframes, shot: &Shot) {
+pub fn mark(
+    tracks: &mut [ScannedTrack],
+    searched: &[SearchedFrame],
+    keyframes: &Keyframes,
+    shot: &DecodedShot,
+) {
     let time = |frame: u32| shot.times[(frame - shot.first_frame) as usize];
     let stillness = Vec::from_iter(tracks.iter().map(|track| stillness(track, keyframes)));
     let moving = Vec::from_iter(stillness.iter().flatten().filter(|(least, _)| *least < MOVING_CORRELATION));
@@ -29,7 +34,7 @@ pub fn mark(tracks: &mut [Track], searched: &[SearchedFrame], keyframes: &Keyfra
 
 /// The least correlation of a head and its surroundings with how they first looked, and the frames that were
 /// compared. The patch follows the head, so a poster keeps still under a moving camera.
-fn stillness(track: &Track, keyframes: &Keyframes) -> Option<(f32, [u32; 2])> {
+fn stillness(track: &ScannedTrack, keyframes: &Keyframes) -> Option<(f32, [u32; 2])> {
     let (room, cells) = PATCH;
     let patch = |frame: u32| rect_at(&track.sightings, frame).squared(room);
     let mut own = keyframes
@@ -52,7 +57,7 @@ fn stillness(track: &Track, keyframes: &Keyframes) -> Option<(f32, [u32; 2])> {
 
 /// Whether a screen holds the whole person in most of the searched frames. Someone who stands in front
 /// of a screen reaches below it.
-fn is_on_screen(track: &Track, searched: &[SearchedFrame]) -> bool {
+fn is_on_screen(track: &ScannedTrack, searched: &[SearchedFrame]) -> bool {
     let own = Vec::from_iter(searched.iter().filter(|one| (track.first..=track.last).contains(&one.frame)));
     let inside = own.iter().filter(|one| {
         let head = rect_at(&track.sightings, one.frame);

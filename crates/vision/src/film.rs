@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::media::{Matrix, Rate};
+use crate::media::{ColourMatrix, Rate};
 
 /// A flat film has only a left eye.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -191,7 +191,7 @@ pub struct Coding {
     pub pixel_aspect: Option<(u32, u32)>,
     pub interlaced: bool,
     /// Of the frames as castlist gets them: RGB and HDR are converted to BT.601.
-    pub matrix: Matrix,
+    pub matrix: ColourMatrix,
     /// Whether the file's tag for its matrix is a reserved value.
     pub reserved_matrix: bool,
     /// The transfer function, if it is PQ or HLG.

@@ -4,31 +4,31 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crate::Eye;
-use crate::media::Sample;
-use crate::picture::View;
+use crate::media::DecodedFrame;
+use crate::picture::EyeView;
 use crate::stereo::Disparity;
 
 /// The longer side of a keyframe, and so of a still.
 pub const KEYFRAME_SIDE: f32 = 400.0;
 
 /// By frame number and eye.
-pub type Keyframes = BTreeMap<(u32, Eye), View>;
+pub type Keyframes = BTreeMap<(u32, Eye), EyeView>;
 
 /// A sample, with what is worked out once for all who look at it.
 pub struct SampledFrame {
-    pub sample: Sample,
+    pub sample: DecodedFrame,
     /// Its place among the shot's samples.
     pub index: usize,
     pub disparity: Disparity,
-    keyframes: [OnceCell<View>; 2],
+    keyframes: [OnceCell<EyeView>; 2],
 }
 
 impl SampledFrame {
-    pub fn new(sample: Sample, index: usize, disparity: Disparity) -> Self {
+    pub fn new(sample: DecodedFrame, index: usize, disparity: Disparity) -> Self {
         Self { sample, index, disparity, keyframes: Default::default() }
     }
 
-    pub fn view(&self, eye: Eye) -> &View {
+    pub fn view(&self, eye: Eye) -> &EyeView {
         &self.sample.views[eye as usize]
     }
 
@@ -40,7 +40,7 @@ impl SampledFrame {
         matches!(&self.sample.views[..], [left, right] if self.disparity.eyes_differ(left, right))
     }
 
-    pub fn keyframe(&self, eye: Eye) -> View {
+    pub fn keyframe(&self, eye: Eye) -> EyeView {
         self.keyframes[eye as usize].get_or_init(|| self.view(eye).shrunk(KEYFRAME_SIDE)).clone()
     }
 }
@@ -61,7 +61,7 @@ impl Schedule {
     }
 
     /// To be asked once for each sample. `last` says that the shot has no later one.
-    pub fn is_due(&mut self, sample: &Sample, last: bool) -> bool {
+    pub fn is_due(&mut self, sample: &DecodedFrame, last: bool) -> bool {
         let elapsed = self.previous.replace(sample.time).map_or(0.0, |previous| sample.time - previous);
         self.progress += elapsed / self.seconds + f64::from(sample.change / self.change);
         self.progress >= if last { 0.5 } else { 0.99 }

@@ -32,7 +32,7 @@ pub use matching::Grid;
 pub use media::*;
 pub use nets::{has_cached_models, use_onnx_runtime};
 pub use people::{Object, ObjectKind, People, PersonDetector};
-pub use picture::View;
+pub use picture::EyeView;
 pub use pipeline::Event;
 pub use scanner::{NO_FACE_QUALITY, Scanner};
 pub use settings::*;

@@ -1,7 +1,7 @@
 //! Finding a small picture in a larger one, by normalised cross-correlation.
 
 use crate::Rect;
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::standardised;
 
 /// Values in rows.
@@ -12,7 +12,7 @@ pub struct Grid {
 
 impl Grid {
     /// The luma of `area`.
-    pub fn of(view: &View, area: Rect, columns: usize, rows: usize) -> Self {
+    pub fn of(view: &EyeView, area: Rect, columns: usize, rows: usize) -> Self {
         Self { values: view.resample(0, area, columns, rows).into_iter().map(f32::from).collect(), columns }
     }
 
@@ -74,7 +74,7 @@ impl Grid {
 
 /// Where the square `template` fits best in `view`, within `reach` of its cells from the square `near`, and the
 /// correlation there.
-pub fn find(template: &Grid, view: &View, near: Rect, reach: usize) -> (Rect, f32) {
+pub fn find(template: &Grid, view: &EyeView, near: Rect, reach: usize) -> (Rect, f32) {
     let (cell, cells) = (near.width / template.columns as f32, template.columns + 2 * reach);
     let area = near.squared(cells as f32 / template.columns as f32);
     let correlations = Grid::of(view, area, cells, cells).correlations(template);

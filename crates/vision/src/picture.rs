@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crossbeam_channel::Sender;
 
 use crate::Rect;
-use crate::media::Matrix;
+use crate::media::ColourMatrix;
 use crate::resize::{ResizeFilter, resize};
 
 const BLACK: [u8; 3] = [16, 128, 128];
@@ -19,7 +19,7 @@ pub struct Picture {
     width: usize,
     height: usize,
     planes: Vec<u8>,
-    matrix: Matrix,
+    matrix: ColourMatrix,
     /// Where the buffer goes afterwards: fresh pages for every frame would cost more than reading it.
     spare: Option<Sender<Vec<u8>>>,
 }
@@ -39,10 +39,10 @@ impl Picture {
 
     pub fn new(width: usize, height: usize, planes: Vec<u8>, spare: Option<Sender<Vec<u8>>>) -> Self {
         assert_eq!(planes.len(), Self::bytes(width, height));
-        Self { width, height, planes, matrix: Matrix::default(), spare }
+        Self { width, height, planes, matrix: ColourMatrix::default(), spare }
     }
 
-    pub fn with_matrix(mut self, matrix: Matrix) -> Self {
+    pub fn with_matrix(mut self, matrix: ColourMatrix) -> Self {
         self.matrix = matrix;
         self
     }
@@ -84,7 +84,7 @@ impl Picture {
 
 /// One eye's picture, or an excerpt of it, addressed in displayed pixels.
 #[derive(Clone)]
-pub struct View {
+pub struct EyeView {
     picture: Arc<Picture>,
     /// The displayed area that is known; the rest is black.
     known: Rect,
@@ -92,7 +92,7 @@ pub struct View {
     stored: Rect,
 }
 
-impl View {
+impl EyeView {
     pub fn new(picture: Arc<Picture>, stored: Rect, width: f32, height: f32) -> Self {
         Self { picture, stored, known: Rect { x: 0.0, y: 0.0, width, height } }
     }
@@ -269,15 +269,15 @@ mod tests {
     use super::*;
 
     /// Red grows to the right and green downwards, so a colour tells its place.
-    fn ramp() -> View {
+    fn ramp() -> EyeView {
         let photo = image::RgbImage::from_fn(200, 100, |x, y| image::Rgb([x as u8, 2 * y as u8, 90]));
-        View::whole(Picture::from_rgb(&photo))
+        EyeView::whole(Picture::from_rgb(&photo))
     }
 
     #[test]
     fn a_squeezed_picture_is_addressed_as_displayed() {
-        let View { picture, stored, .. } = ramp();
-        let right_half = View::new(picture, Rect { x: 100.0, width: 100.0, ..stored }, 200.0, 100.0);
+        let EyeView { picture, stored, .. } = ramp();
+        let right_half = EyeView::new(picture, Rect { x: 100.0, width: 100.0, ..stored }, 200.0, 100.0);
         let colour = right_half.bgr(Rect::around((100.0, 25.0), 4.0, 4.0), 1, 1);
         for (got, wanted) in colour.iter().zip([90.0, 49.0, 149.5]) {
             assert!((got - wanted).abs() < 3.0, "{colour:?}");

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
-use crate::media::{Decoder, Sampling, Shot, Step, read_shots};
+use crate::media::{DecodedShot, Sampling, ShotEvent, VideoDecoder, read_shots};
 use crate::shot::{Models, ShotTracker, ShotTracks};
 use crate::{Error, Film, GivenBox, Rect, Result, Resume, Segment, Settings};
 
@@ -25,11 +25,11 @@ pub enum Event {
     Segment(Segment),
 }
 
-type ShotOutcome = Result<(Shot, ShotTracks)>;
+type ShotOutcome = Result<(DecodedShot, ShotTracks)>;
 
 /// One shot: its steps as they are decoded, and where its outcome goes.
 struct ShotJob {
-    steps: Receiver<Step>,
+    steps: Receiver<ShotEvent>,
     outcome: Sender<ShotOutcome>,
 }
 
@@ -52,7 +52,7 @@ pub fn run(
 ) -> Result<()> {
     let sampling =
         if given.is_some() { Sampling::EveryFrame } else { Sampling::PerSecond(settings.sampling_rate()) };
-    let mut decoder = Decoder::start(film, resume.time, sampling, settings.stall_seconds)?;
+    let mut decoder = VideoDecoder::start(film, resume.time, sampling, settings.stall_seconds)?;
     let ffmpeg = decoder.watch();
     let reached = AtomicU64::new((resume.time * 1000.0) as u64);
     let shared = &Workers { models, film, given, reached, stopping: AtomicBool::new(false) };
@@ -72,14 +72,14 @@ pub fn run(
             });
         }
         let reader = scope.spawn(move || {
-            let mut current: Option<Sender<Step>> = None;
+            let mut current: Option<Sender<ShotEvent>> = None;
             read_shots(&mut decoder, film, resume, |step| {
                 let sender = current.take().unwrap_or_else(|| {
                     let ((sender, steps), (outcome, result)) = (unbounded(), bounded(1));
                     let _ = (jobs.send(ShotJob { steps, outcome }), in_order.send(result));
                     sender
                 });
-                let ends = matches!(step, Step::End(_));
+                let ends = matches!(step, ShotEvent::End(_));
                 let sent = !shared.stopping.load(Relaxed)
                     && take_place.send(()).is_ok()
                     && sender.send(step).is_ok();
@@ -109,16 +109,16 @@ fn tell(on: &mut dyn FnMut(Event) -> ControlFlow<()>, event: Event) -> Result<()
 }
 
 impl Workers<'_> {
-    fn follow(&self, steps: impl Iterator<Item = Step>) -> ShotOutcome {
+    fn follow(&self, steps: impl Iterator<Item = ShotEvent>) -> ShotOutcome {
         let picture = Rect { x: 0.0, y: 0.0, width: self.film.width as f32, height: self.film.height as f32 };
         let mut tracker = ShotTracker::new(self.models, self.given, picture);
         let mut steps = steps.take_while(|_| !self.stopping.load(Relaxed)).peekable();
         loop {
             match steps.next().ok_or(Error::Stopped)? {
-                Step::End(shot) => return tracker.finish(&shot).map(|found| (shot, found)),
-                Step::Sample(sample) => {
+                ShotEvent::End(shot) => return tracker.finish(&shot).map(|found| (shot, found)),
+                ShotEvent::Sample(sample) => {
                     self.reached.fetch_max((sample.time * 1000.0) as u64, Relaxed);
-                    tracker.step(sample, matches!(steps.peek(), Some(Step::End(_))))?;
+                    tracker.step(sample, matches!(steps.peek(), Some(ShotEvent::End(_))))?;
                 }
             }
         }

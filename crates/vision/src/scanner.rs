@@ -12,7 +12,7 @@ use crate::faces::{
 use crate::media::read_photo;
 use crate::nets::{self, Embedder};
 use crate::people::{People, PersonDetector, Yolox, faceless_heads};
-use crate::picture::{Picture, View};
+use crate::picture::{EyeView, Picture};
 use crate::pipeline::{self, Event};
 use crate::shot::Models;
 use crate::{Engine, Error, Eye, Face, FeatureKind, Film, GivenBox, Rect, Result, Resume, Settings};
@@ -25,7 +25,7 @@ const SURELY_UPRIGHT: f32 = 0.92;
 /// A turn must beat the photograph as it lies by this much score.
 const TURN_MARGIN: f32 = 0.02;
 
-impl View {
+impl EyeView {
     /// One view for each eye of a film's frame, which holds both as planar YUV 4:2:0 of even size.
     pub fn of_frame(film: &Film, width: usize, height: usize, planes: Vec<u8>) -> Vec<Self> {
         film.views(Picture::new(width, height, planes, None), (width, height))
@@ -94,13 +94,19 @@ impl Scanner {
     }
 
     /// The faces in `area` of a view, drawn at `width` by `height` (multiples of 32), with their scores.
-    pub fn faces_in(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<(Rect, f32)>> {
+    pub fn faces_in(
+        &self,
+        view: &EyeView,
+        area: Rect,
+        width: usize,
+        height: usize,
+    ) -> Result<Vec<(Rect, f32)>> {
         let found = self.models.faces.search.in_area(view, area, width, height)?;
         Ok(found.into_iter().map(|face| (face.rect, face.score)).collect())
     }
 
     /// The estimated head and the score of each person in a view to whom none of `faces` belongs.
-    pub fn faceless_heads(&self, view: &View, faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
+    pub fn faceless_heads(&self, view: &EyeView, faces: &[Rect]) -> Result<Vec<(Rect, f32)>> {
         self.models.people.as_deref().map_or(Ok(vec![]), |detector| faceless_heads(detector, view, faces))
     }
 
@@ -135,13 +141,13 @@ impl Scanner {
     }
 
     /// The quarter turns at which the detector is surest, with the turned picture and its faces.
-    fn upright(&self, photo: &RgbImage) -> Result<Option<(u32, View, Vec<Detection>)>> {
+    fn upright(&self, photo: &RgbImage) -> Result<Option<(u32, EyeView, Vec<Detection>)>> {
         let (mut best, mut to_beat, mut photo) = (None, 0.0, Cow::Borrowed(photo));
         for turns in 0..4 {
             if photo.width().min(photo.height()) < 2 {
                 break;
             }
-            let view = View::whole(Picture::from_rgb(&photo));
+            let view = EyeView::whole(Picture::from_rgb(&photo));
             let found = self.models.faces.search.in_photo(&view)?;
             let score = found.iter().map(Detection::upright_score).fold(0.0, f32::max);
             if score > to_beat {
@@ -172,7 +178,7 @@ impl Scanner {
         })
     }
 
-    fn describe(&self, view: &View, face: Detection) -> Result<Face> {
+    fn describe(&self, view: &EyeView, face: Detection) -> Result<Face> {
         let crop =
             FaceCrop { frame: 0, eye: Eye::Left, face, drawn: false, view: view.clone(), other_eye: None };
         let face = self.models.faces.describe(&crop)?;

@@ -2,7 +2,7 @@
 
 use crate::constants::stereo::*;
 use crate::matching::Grid;
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::{dot, standardised};
 use crate::{Eye, Rect};
 
@@ -24,7 +24,7 @@ impl Disparity {
     }
 
     /// Matches blocks of the left eye in the right. If none matches, what was known stands.
-    pub fn measure(&mut self, left: &View, right: &View) {
+    pub fn measure(&mut self, left: &EyeView, right: &EyeView) {
         let (area, (columns, rows)) = (left.area(), GRID);
         let (across, down) =
             ((LARGEST_DISPARITY.0 * columns as f32) as usize, (LARGEST_DISPARITY.1 * rows as f32) as usize);
@@ -85,7 +85,7 @@ impl Disparity {
     }
 
     /// Whether one eye shows something large that the other does not.
-    pub fn eyes_differ(&self, left: &View, right: &View) -> bool {
+    pub fn eyes_differ(&self, left: &EyeView, right: &EyeView) -> bool {
         let shared = self.moved(right.area(), Eye::Right, Eye::Left).intersection(left.area());
         let left = standardised(&left.grey(shared, 12, 8));
         let right = standardised(&right.grey(self.moved(shared, Eye::Left, Eye::Right), 12, 8));

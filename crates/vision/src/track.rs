@@ -139,7 +139,7 @@ pub enum Cue {
 
 /// A unit vector, compared by cosine with others of its cue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Observation {
+pub struct CueVector {
     pub cue: Cue,
     /// The frame that it was taken in, or the middle one of several.
     pub frame: u32,
@@ -150,7 +150,7 @@ pub struct Observation {
 
 /// One person, followed within one shot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Track {
+pub struct ScannedTrack {
     /// The first and last frame, both inside the track.
     pub first: u32,
     pub last: u32,
@@ -162,12 +162,12 @@ pub struct Track {
     pub body: Vec<Sighting>,
     /// Best first, never empty. Someone whose face is never seen has one without views, for its thumbnail.
     pub faces: Vec<Face>,
-    pub observations: Vec<Observation>,
+    pub observations: Vec<CueVector>,
     /// Whether it is only a picture of a person: a poster, a statue, a face on a screen.
     pub depicted: bool,
 }
 
-impl Track {
+impl ScannedTrack {
     pub fn shows_face(&self, frame: u32) -> bool {
         self.face_spans.iter().any(|&[first, last]| (first..=last).contains(&frame))
     }
@@ -232,7 +232,7 @@ pub struct Segment {
     pub end: f64,
     /// The frames that begin a shot.
     pub cuts: Vec<u32>,
-    pub tracks: Vec<Track>,
+    pub tracks: Vec<ScannedTrack>,
     /// Every track has a still at one of its frames.
     pub stills: Vec<Still>,
     /// What could not be decoded.

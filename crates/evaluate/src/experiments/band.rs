@@ -8,11 +8,11 @@ use castlist_graph::{FeatureKind, Matrix, Method};
 use crate::dataset::borrowed;
 use crate::figure::{ACCURACY, Axis};
 use crate::study::weights_text;
-use crate::{Figure, Report, Result, Study, plot};
+use crate::{Figure, Findings, Result, Study, plot};
 
 const BAND: Axis = ("band", "Share of the matrix in the band (a_p)");
 
-pub(super) fn matrices(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn matrices(study: &Study, report: &mut Findings) -> Result<()> {
     let order = study.dataset.data(&borrowed(&study.reduced), FeatureKind::Raw).time_order()?;
     let mut place_of = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, &row)| place_of[row] = place);
@@ -30,13 +30,13 @@ pub(super) fn matrices(study: &Study, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn widths(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn widths(study: &Study, report: &mut Findings) -> Result<()> {
     let figure = Figure::new("band-accuracy", "Accuracy against the band's width", Some(BAND), ACCURACY);
     accuracy(study, &study.reduced, figure, report)?;
     speed(study, report)
 }
 
-pub(super) fn one_eye(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn one_eye(study: &Study, report: &mut Findings) -> Result<()> {
     let [_, .., right] = &study.reduced[..] else {
         report.note("left out: the comparison with one eye needs two views");
         return Ok(());
@@ -60,7 +60,7 @@ pub(super) fn one_eye(study: &Study, report: &mut Report) -> Result<()> {
     accuracy(study, std::slice::from_ref(right), figure, report)
 }
 
-fn accuracy(study: &Study, views: &[Matrix], mut figure: Figure, report: &mut Report) -> Result<()> {
+fn accuracy(study: &Study, views: &[Matrix], mut figure: Figure, report: &mut Findings) -> Result<()> {
     let method = |algorithm| -> Result<Method> {
         let method = study.settings.method(algorithm)?;
         Ok(if views.len() == 1 { method.with("weights", "auto")? } else { method })
@@ -104,7 +104,7 @@ fn time(study: &Study, method: &Method, solver: &str) -> Result<Times> {
     study.label_sets.iter().map(once).collect()
 }
 
-fn speed(study: &Study, report: &mut Report) -> Result<()> {
+fn speed(study: &Study, report: &mut Findings) -> Result<()> {
     let new = |name, title, y| Figure::new(name, title, Some(BAND), y).logarithmic();
     let mut seconds = new("band-seconds", "Time for the graph and the solve", ("seconds", "Seconds"));
     let mut graph = new(

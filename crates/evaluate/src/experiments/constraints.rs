@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::dataset::borrowed;
 use crate::figure::{ACCURACY, Axis};
 use crate::study::{Given, weights_text};
-use crate::{Figure, Report, Result, Study};
+use crate::{Figure, Findings, Result, Study};
 
 /// The paper's `N_RL` and `N_TL`, in multiples of the study's number of labels.
 const PRESENT: [f64; 4] = [0.2, 0.4, 0.6, 0.8];
@@ -20,7 +20,7 @@ const TARGETS: [f64; 3] = [1.0, 1.5, 2.0];
 const LINKS: [f64; 11] = [0.0, 0.005, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25, 0.5, 1.0];
 const LABELS: Axis = ("labels", "Rows labelled so far (N_RL)");
 
-pub(super) fn against_labels(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn against_labels(study: &Study, report: &mut Findings) -> Result<()> {
     let (dataset, settings) = (&study.dataset, &study.settings);
     let people = dataset.rows_by_person();
     let mut named = people.concat();

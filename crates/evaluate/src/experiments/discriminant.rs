@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::study::percentage;
-use crate::{Figure, Report, Result, Study};
+use crate::{Figure, Findings, Result, Study};
 
 const LABELS_PER_PERSON: [usize; 5] = [1, 2, 3, 4, 5];
 /// The labels per person at which the dimension is varied, and in how many steps.
@@ -18,7 +18,7 @@ const LABELS_FOR_DIMENSIONS: usize = 2;
 const DIMENSION_STEPS: usize = 12;
 const PARTS: [&str; 2] = ["unlabelled", "unseen"];
 
-pub(super) fn compare(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn compare(study: &Study, report: &mut Findings) -> Result<()> {
     let (dataset, settings) = (&study.dataset, &study.settings);
     let figures = |name: &str, x, words: &str| {
         let figure = |part| {

@@ -6,9 +6,9 @@ use castlist_graph::{Algorithm, Data, Method, Prepared};
 use crate::dataset::borrowed;
 use crate::figure::ACCURACY;
 use crate::study::weights_text;
-use crate::{Error, Figure, Report, Result, Study};
+use crate::{Error, Figure, Findings, Result, Study};
 
-pub(super) fn compare(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn compare(study: &Study, report: &mut Findings) -> Result<()> {
     let title = format!("Methods, with {} of {} rows labelled", study.budget(), study.dataset.rows());
     let mut figure = Figure::new("methods", title, None, ACCURACY);
     for method in &study.settings.methods {

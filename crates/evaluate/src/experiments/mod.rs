@@ -8,7 +8,7 @@ mod questions;
 
 use std::str::FromStr;
 
-use crate::{Error, Report, Result, Study};
+use crate::{Error, Findings, Result, Study};
 
 /// Tables and figures are numbered as in the stereo paper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Experiment {
         }
     }
 
-    pub fn run(self, study: &Study) -> Result<Report> {
+    pub fn run(self, study: &Study) -> Result<Findings> {
         let run = match self {
             Self::Methods => methods::compare,
             Self::Matrices => band::matrices,
@@ -62,7 +62,7 @@ impl Experiment {
             Self::Questions => questions::by_rule,
             Self::Discriminant => discriminant::compare,
         };
-        let mut report = Report::default();
+        let mut report = Findings::default();
         run(study, &mut report)?;
         Ok(report)
     }

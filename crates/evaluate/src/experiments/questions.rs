@@ -4,12 +4,12 @@ use castlist_graph::active::Rule;
 use castlist_graph::{Algorithm, Prepared};
 
 use crate::figure::ACCURACY;
-use crate::{Figure, Report, Result, Study};
+use crate::{Figure, Findings, Result, Study};
 
 /// The answers arrive in this many batches.
 const BATCHES: usize = 10;
 
-pub(super) fn by_rule(study: &Study, report: &mut Report) -> Result<()> {
+pub(super) fn by_rule(study: &Study, report: &mut Findings) -> Result<()> {
     let title = "Ways of choosing questions, for cmlpp-clp unless stated";
     let mut figure = Figure::new("questions", title, Some(("answers", "Answers")), ACCURACY);
     let paper = study.prepare(&study.settings.method(Algorithm::CmlppClp)?, &study.reduced)?;
@@ -41,7 +41,7 @@ fn curve(
     rule: Rule,
     budgets: &[usize],
     seed: u64,
-    report: &mut Report,
+    report: &mut Findings,
 ) -> Result<Vec<f64>> {
     let mut given = vec![None; study.dataset.rows()];
     let mut unanswerable = Vec::new();

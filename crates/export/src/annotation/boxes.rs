@@ -4,7 +4,7 @@
 use castlist_vision::{Film, Packing, Rect};
 
 use crate::selection::NamedTrack;
-use crate::text::Rounded;
+use crate::text::Decimals;
 
 /// The label of someone who has no name.
 pub(super) const UNKNOWN: &str = "(unknown)";
@@ -18,7 +18,7 @@ pub(super) fn frame_size(film: &Film) -> (u32, u32) {
 }
 
 /// Left, top, width and height in a frame that is `size` large.
-pub(super) fn placed(film: &Film, named: &NamedTrack, frame: u32, size: (u32, u32)) -> [Rounded; 4] {
+pub(super) fn placed(film: &Film, named: &NamedTrack, frame: u32, size: (u32, u32)) -> [Decimals; 4] {
     let eye = match film.layout.packing {
         Packing::SideBySide | Packing::TopBottom => film.share_of(named.track.eye_at(frame)),
         _ => Rect { x: 0.0, y: 0.0, width: 1.0, height: 1.0 },
@@ -30,5 +30,5 @@ pub(super) fn placed(film: &Film, named: &NamedTrack, frame: u32, size: (u32, u3
         rect.width * eye.width * across,
         rect.height * eye.height * down,
     ]
-    .map(|value| Rounded(value.into(), 2))
+    .map(|value| Decimals(value.into(), 2))
 }

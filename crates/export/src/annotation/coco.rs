@@ -11,7 +11,7 @@ use crate::details::with_details;
 use crate::error::Result;
 use crate::json::List;
 use crate::selection::FilmView;
-use crate::text::{Rounded, unique_file_name};
+use crate::text::{Decimals, unique_file_name};
 
 /// People follow, at their own id plus this.
 const UNKNOWN_CATEGORY: u32 = 1;
@@ -23,7 +23,7 @@ struct Image {
     width: u32,
     height: u32,
     frame: u32,
-    time: Rounded,
+    time: Decimals,
 }
 
 #[derive(Serialize)]
@@ -31,11 +31,11 @@ struct Annotation {
     id: u64,
     image_id: u32,
     category_id: u32,
-    bbox: [Rounded; 4],
-    area: Rounded,
+    bbox: [Decimals; 4],
+    area: Decimals,
     iscrowd: u8,
     track_id: usize,
-    score: Rounded,
+    score: Decimals,
 }
 
 pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
@@ -55,7 +55,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
         unique_file_name(&view.stem(), &mut HashSet::new()).replace(|letter: char| !letter.is_ascii(), "_");
     let mut images = List::open(out)?;
     view.each_frame(step, |frame, _| {
-        let (file_name, time) = (format!("{folder}/{frame:06}.jpg"), Rounded(frames.time(frame), 4));
+        let (file_name, time) = (format!("{folder}/{frame:06}.jpg"), Decimals(frames.time(frame), 4));
         images.push(&Image { id: frame + 1, file_name, width, height, frame, time })
     })?;
     images.close()?;
@@ -71,10 +71,10 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
                 image_id: frame + 1,
                 category_id: UNKNOWN_CATEGORY + named.person.map_or(0, |person| person.id.0),
                 bbox,
-                area: Rounded(bbox[2].0 * bbox[3].0, 1),
+                area: Decimals(bbox[2].0 * bbox[3].0, 1),
                 iscrowd: 0,
                 track_id: named.number,
-                score: Rounded(named.person.map_or(1.0, |_| named.verdict.confidence.into()), 4),
+                score: Decimals(named.person.map_or(1.0, |_| named.verdict.confidence.into()), 4),
             })
         })
     })?;

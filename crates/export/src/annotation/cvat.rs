@@ -6,7 +6,7 @@ use super::boxes::{UNKNOWN, frame_size, label, placed};
 use crate::details::fields;
 use crate::error::Result;
 use crate::selection::{FilmView, NamedTrack, key_frames};
-use crate::text::{COLOURS, Rounded};
+use crate::text::{COLOURS, Decimals};
 use crate::xml::Xml;
 
 pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
@@ -56,8 +56,8 @@ fn write_track(view: &FilmView, named: &NamedTrack, xml: &mut Xml) -> Result<()>
                 ("occluded", &"0"),
                 ("xtl", &left),
                 ("ytl", &top),
-                ("xbr", &Rounded(left.0 + width.0, 2)),
-                ("ybr", &Rounded(top.0 + height.0, 2)),
+                ("xbr", &Decimals(left.0 + width.0, 2)),
+                ("ybr", &Decimals(top.0 + height.0, 2)),
             ];
             match named.person.filter(|_| frame == named.spans[0][0]) {
                 Some(person) => {

@@ -11,10 +11,10 @@ use crate::details::details;
 use crate::error::Result;
 use crate::json::List;
 use crate::selection::{FilmView, NamedTrack, Selection, key_frames};
-use crate::text::Rounded;
+use crate::text::Decimals;
 
 #[derive(Serialize)]
-struct Task {
+struct LabellingTask {
     data: Value,
     predictions: [Prediction; 1],
 }
@@ -22,11 +22,11 @@ struct Task {
 #[derive(Serialize)]
 struct Prediction {
     model_version: &'static str,
-    result: Vec<Region>,
+    result: Vec<LabelledRegion>,
 }
 
 #[derive(Serialize)]
-struct Region {
+struct LabelledRegion {
     #[serde(flatten)]
     facts: Value,
     value: Rectangles,
@@ -36,7 +36,7 @@ struct Region {
 #[serde(rename_all = "camelCase")]
 struct Rectangles {
     frames_count: u32,
-    duration: Rounded,
+    duration: Decimals,
     labels: [String; 1],
     sequence: Vec<KeyFrame>,
 }
@@ -44,11 +44,11 @@ struct Rectangles {
 #[derive(Serialize)]
 struct KeyFrame {
     frame: u32,
-    time: Rounded,
-    x: Rounded,
-    y: Rounded,
-    width: Rounded,
-    height: Rounded,
+    time: Decimals,
+    x: Decimals,
+    y: Decimals,
+    width: Decimals,
+    height: Decimals,
     rotation: u8,
     /// Whether the box carries on to the next key frame.
     enabled: bool,
@@ -67,7 +67,7 @@ pub(crate) fn write(selection: &Selection, out: &mut dyn Write) -> Result<()> {
         });
         let result = view.tracks.iter().map(|named| region(view, named)).collect::<Result<_>>()?;
         let model_version = concat!("castlist ", env!("CARGO_PKG_VERSION"));
-        tasks.push(&Task { data, predictions: [Prediction { model_version, result }] })?;
+        tasks.push(&LabellingTask { data, predictions: [Prediction { model_version, result }] })?;
     }
     tasks.close()?;
     Ok(writeln!(out)?)
@@ -78,13 +78,13 @@ fn frame_number(film: &Film, time: f64) -> u32 {
     (time * film.rate.per_second()).round() as u32 + 1
 }
 
-fn region(view: &FilmView, named: &NamedTrack) -> Result<Region> {
+fn region(view: &FilmView, named: &NamedTrack) -> Result<LabelledRegion> {
     let (film, frames) = (&view.scanned.film, view.frames()?);
     let keys = named.spans.iter().flat_map(|&span| key_frames(named.boxes, span)).map(|frame| {
         let ([x, y, width, height], time) = (placed(film, named, frame, (100, 100)), frames.time(frame));
         KeyFrame {
             frame: frame_number(film, time),
-            time: Rounded(time, 4),
+            time: Decimals(time, 4),
             x,
             y,
             width,
@@ -108,14 +108,14 @@ fn region(view: &FilmView, named: &NamedTrack) -> Result<Region> {
         "to_name": "video",
     });
     if let Some(person) = named.person {
-        facts["score"] = Rounded(named.verdict.confidence.into(), 4).value().into();
+        facts["score"] = Decimals(named.verdict.confidence.into(), 4).value().into();
         let details = details(person);
         if !details.is_empty() {
             facts["meta"] = json!({"text": [details]});
         }
     }
-    let (frames_count, duration) = (frame_number(film, frames.end) - 1, Rounded(frames.end, 4));
-    Ok(Region {
+    let (frames_count, duration) = (frame_number(film, frames.end) - 1, Decimals(frames.end, 4));
+    Ok(LabelledRegion {
         facts,
         value: Rectangles { frames_count, duration, labels: [label(named).into()], sequence },
     })

@@ -9,7 +9,7 @@ use crate::attributes::AttributeColumns;
 use crate::error::Result;
 use crate::selection::FilmView;
 use crate::sheet::{CsvWriter, count, text};
-use crate::text::Rounded;
+use crate::text::Decimals;
 
 pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     let (film, mut line) = (&view.scanned.film, String::new());
@@ -20,7 +20,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
             for value in
                 [f64::from(frame + 1), (named.number + 1) as f64, left + 1.0, top + 1.0, width, height]
             {
-                Rounded(value, 2).push_to(&mut line);
+                Decimals(value, 2).push_to(&mut line);
                 line.push(',');
             }
             // This confidence is in the box, not the name, and a 0 would make readers drop the unnamed.

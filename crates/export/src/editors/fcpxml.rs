@@ -10,20 +10,20 @@ use super::sequence::Sequence;
 use crate::details::details;
 use crate::error::Result;
 use crate::selection::{FilmView, Selection};
-use crate::text::Rounded;
-use crate::timeline::Timeline;
+use crate::text::Decimals;
+use crate::timeline::Timebase;
 use crate::xml::Xml;
 
 /// A film as Final Cut knows it.
 struct Asset<'a> {
     view: &'a FilmView<'a>,
-    timeline: Timeline,
+    timeline: Timebase,
     id: String,
     format: String,
 }
 
 impl<'a> Asset<'a> {
-    fn new(view: &'a FilmView<'a>, mut timeline: Timeline, number: usize) -> Self {
+    fn new(view: &'a FilmView<'a>, mut timeline: Timebase, number: usize) -> Self {
         // Final Cut cannot read Sony's rtmd timecode, and refuses a clip that starts outside the media as it sees it.
         if view.scanned.film.coding.rtmd_timecode && view.options.start_timecode.is_none() {
             (timeline.start, timeline.drop_frame) = (0, false);
@@ -104,11 +104,11 @@ impl<'a> Asset<'a> {
     }
 }
 
-fn time(timeline: &Timeline, frames: u64) -> String {
+fn time(timeline: &Timebase, frames: u64) -> String {
     format!("{}/{}s", frames * u64::from(timeline.rate.den), timeline.rate.num)
 }
 
-fn timecode_format(timeline: &Timeline) -> &'static str {
+fn timecode_format(timeline: &Timebase) -> &'static str {
     if timeline.drop_frame { "DF" } else { "NDF" }
 }
 
@@ -123,7 +123,7 @@ fn open_event<'o>(assets: &[Asset], name: &str, out: &'o mut dyn Write) -> io::R
 
 /// The whole film, with a keyword range for each appearance.
 pub(crate) fn keywords(view: &FilmView, out: &mut dyn Write) -> Result<()> {
-    let asset = Asset::new(view, Timeline::new(view, 0)?, 0);
+    let asset = Asset::new(view, Timebase::new(view, 0)?, 0);
     let mut xml = open_event(std::slice::from_ref(&asset), &format!("{} cast", view.stem()), out)?;
     asset.open_clip(&mut xml, None, 0, time(&asset.timeline, asset.timeline.length))?;
     for (part, appearance) in view.appearances() {
@@ -161,7 +161,7 @@ pub(crate) fn selects(selection: &Selection, out: &mut dyn Write) -> Result<()> 
             asset.open_clip(&mut xml, Some(offset), clip.first, time(record, clip.record_length))?;
             if asset.timeline.rate != record.rate {
                 // Without this, Final Cut changes the speed of a clip whose rate is near the sequence's.
-                let rate = Rounded(asset.timeline.rate.per_second(), 2);
+                let rate = Decimals(asset.timeline.rate.per_second(), 2);
                 xml.empty("conform-rate", &[("scaleEnabled", &0), ("srcFrameRate", &rate)])?;
             }
             clip.people

@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::details::details;
 use crate::error::Result;
 use crate::selection::{FilmView, Part};
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 
 /// Both programs keep one marker per frame, so people who enter together share one.
 struct Marker<'a> {
@@ -36,7 +36,7 @@ impl Marker<'_> {
     }
 }
 
-fn markers<'a>(film: &'a FilmView, timeline: &Timeline) -> Vec<Marker<'a>> {
+fn markers<'a>(film: &'a FilmView, timeline: &Timebase) -> Vec<Marker<'a>> {
     let mut markers: Vec<Marker> = Vec::new();
     for (part, appearance) in film.appearances() {
         let (first, length) = timeline.range(appearance.start, appearance.end);
@@ -51,7 +51,7 @@ fn markers<'a>(film: &'a FilmView, timeline: &Timeline) -> Vec<Marker<'a>> {
 pub(crate) fn edl(film: &FilmView, out: &mut dyn Write) -> Result<()> {
     const COLOURS: [&str; 8] = ["Blue", "Yellow", "Mint", "Red", "Purple", "Sand", "Pink", "Cream"];
     // Resolve's timelines begin at one hour.
-    let timeline = Timeline::new(film, 1)?;
+    let timeline = Timebase::new(film, 1)?;
     // A bar would begin the next field.
     let barless = |text: String| text.replace('|', "¦");
     let mode = if timeline.drop_frame { "DROP FRAME" } else { "NON-DROP FRAME" };
@@ -74,7 +74,7 @@ pub(crate) fn edl(film: &FilmView, out: &mut dyn Write) -> Result<()> {
 /// long and its comment says when the appearance ends.
 pub(crate) fn avid(film: &FilmView, out: &mut dyn Write) -> Result<()> {
     const COLOURS: [&str; 6] = ["blue", "yellow", "green", "red", "magenta", "cyan"];
-    let timeline = Timeline::new(film, 1)?;
+    let timeline = Timebase::new(film, 1)?;
     for marker in markers(film, &timeline) {
         let comment = marker.list(" + ", |part, length| {
             let details = details(part.person);

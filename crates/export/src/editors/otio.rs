@@ -9,19 +9,19 @@ use super::sequence::Sequence;
 use crate::details::{details, with_details};
 use crate::error::Result;
 use crate::selection::{FilmView, Selection};
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 
 const COLOURS: [&str; 9] = ["BLUE", "ORANGE", "GREEN", "RED", "PURPLE", "CYAN", "YELLOW", "PINK", "MAGENTA"];
 
-fn time(timeline: &Timeline, frame: u64) -> Value {
+fn time(timeline: &Timebase, frame: u64) -> Value {
     json!({"OTIO_SCHEMA": "RationalTime.1", "rate": timeline.rate.per_second(), "value": frame as f64})
 }
 
-fn range(timeline: &Timeline, first: u64, length: u64) -> Value {
+fn range(timeline: &Timebase, first: u64, length: u64) -> Value {
     json!({"OTIO_SCHEMA": "TimeRange.1", "start_time": time(timeline, first), "duration": time(timeline, length)})
 }
 
-fn media(film: &FilmView, timeline: &Timeline) -> Value {
+fn media(film: &FilmView, timeline: &Timebase) -> Value {
     json!({
         "OTIO_SCHEMA": "ExternalReference.1",
         "name": film.title(),
@@ -30,7 +30,7 @@ fn media(film: &FilmView, timeline: &Timeline) -> Value {
     })
 }
 
-fn clip(name: &str, media: &Value, timeline: &Timeline, first: u64, length: u64) -> Value {
+fn clip(name: &str, media: &Value, timeline: &Timebase, first: u64, length: u64) -> Value {
     json!({
         "OTIO_SCHEMA": "Clip.2",
         "name": name,
@@ -40,7 +40,7 @@ fn clip(name: &str, media: &Value, timeline: &Timeline, first: u64, length: u64)
     })
 }
 
-fn gap(timeline: &Timeline, length: u64) -> Value {
+fn gap(timeline: &Timebase, length: u64) -> Value {
     json!({"OTIO_SCHEMA": "Gap.1", "source_range": range(timeline, 0, length)})
 }
 
@@ -50,7 +50,7 @@ fn track(name: &str, kind: &str, metadata: Value, children: Vec<Value>) -> Value
     track
 }
 
-fn write(name: &str, timeline: &Timeline, tracks: Vec<Value>, out: &mut dyn Write) -> Result<()> {
+fn write(name: &str, timeline: &Timebase, tracks: Vec<Value>, out: &mut dyn Write) -> Result<()> {
     let mut document = json!({
         "OTIO_SCHEMA": "Timeline.1",
         "name": name,
@@ -64,7 +64,7 @@ fn write(name: &str, timeline: &Timeline, tracks: Vec<Value>, out: &mut dyn Writ
 
 /// The whole film with a marker for each appearance, then a track of clips for each person.
 pub(crate) fn markers(film: &FilmView, out: &mut dyn Write) -> Result<()> {
-    let timeline = Timeline::new(film, 0)?;
+    let timeline = Timebase::new(film, 0)?;
     let media = media(film, &timeline);
     let mut whole = clip(&film.title(), &media, &timeline, 0, timeline.length);
     whole["markers"] = Value::from_iter(film.appearances().into_iter().map(|(part, appearance)| {

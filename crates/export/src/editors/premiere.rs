@@ -10,7 +10,7 @@ use super::media::{media_url, sound};
 use crate::details::details;
 use crate::error::Result;
 use crate::selection::FilmView;
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 use crate::xml::Xml;
 
 /// The only shapes of pixel that the format can name: width to height, the name, and whether it is anamorphic.
@@ -26,7 +26,7 @@ const PIXELS: [(f64, &str, bool); 8] = [
 ];
 
 pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
-    let (timeline, film) = (Timeline::new(view, 0)?, &view.scanned.film);
+    let (timeline, film) = (Timebase::new(view, 0)?, &view.scanned.film);
     let channels = sound(film).map_or(0, |(channels, _)| channels);
     let mut xml = Xml::new(out, Some("xmeml"))?;
     xml.open("xmeml", &[("version", &4)])?
@@ -74,7 +74,7 @@ pub(crate) fn write(view: &FilmView, out: &mut dyn Write) -> Result<()> {
     Ok(xml.finish()?)
 }
 
-fn file(xml: &mut Xml, view: &FilmView, timeline: &Timeline) -> io::Result<()> {
+fn file(xml: &mut Xml, view: &FilmView, timeline: &Timebase) -> io::Result<()> {
     let film = &view.scanned.film;
     xml.open("file", &[("id", &"file-1")])?;
     xml.fields(&[("name", &view.title()), ("pathurl", &media_url(view)), ("duration", &timeline.length)])?;
@@ -89,13 +89,13 @@ fn file(xml: &mut Xml, view: &FilmView, timeline: &Timeline) -> io::Result<()> {
     xml.close()?.close().map(drop)
 }
 
-fn rate(xml: &mut Xml, timeline: &Timeline) -> io::Result<()> {
+fn rate(xml: &mut Xml, timeline: &Timebase) -> io::Result<()> {
     let base = Timecode::base((timeline.rate.num, timeline.rate.den));
     let ntsc = if timeline.rate.den == 1 { "FALSE" } else { "TRUE" };
     xml.open("rate", &[])?.fields(&[("timebase", &base), ("ntsc", &ntsc)])?.close().map(drop)
 }
 
-fn timecode(xml: &mut Xml, timeline: &Timeline) -> io::Result<()> {
+fn timecode(xml: &mut Xml, timeline: &Timebase) -> io::Result<()> {
     rate(xml.open("timecode", &[])?, timeline)?;
     let display = if timeline.drop_frame { "DF" } else { "NDF" };
     xml.fields(&[
@@ -107,7 +107,7 @@ fn timecode(xml: &mut Xml, timeline: &Timeline) -> io::Result<()> {
 }
 
 /// Pixels of a shape that has no name are given as square ones, at the size at which they are shown.
-fn picture(xml: &mut Xml, film: &Film, timeline: &Timeline) -> io::Result<()> {
+fn picture(xml: &mut Xml, film: &Film, timeline: &Timebase) -> io::Result<()> {
     let ((width, height), (across, down)) = (film.stored_size(), film.pixel_aspect());
     let aspect = f64::from(across) / f64::from(down);
     // Files give the shapes of standard definition by either of two conventions, 2.5% apart.
@@ -128,7 +128,7 @@ fn samples(xml: &mut Xml, sample_rate: u32) -> io::Result<()> {
 }
 
 /// Opens a clip of the whole film: its picture for `channel` 0, and else that channel of its sound.
-fn open_clip(xml: &mut Xml, view: &FilmView, timeline: &Timeline, channel: u32) -> io::Result<()> {
+fn open_clip(xml: &mut Xml, view: &FilmView, timeline: &Timebase, channel: u32) -> io::Result<()> {
     let length = timeline.length;
     xml.open("clipitem", &[("id", &format!("clipitem-{}", channel + 1))])?;
     rate(xml.fields(&[("name", &view.title()), ("duration", &length)])?, timeline)?;

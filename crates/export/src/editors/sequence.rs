@@ -7,18 +7,18 @@ use castlist_vision::Span;
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::selection::{FilmView, Selection};
-use crate::timeline::Timeline;
+use crate::timeline::Timebase;
 
 pub(super) struct Sequence<'a> {
     pub name: String,
     /// It starts at one hour, as editors' timelines do, at the rate that most of the clips' time has.
-    pub record: Timeline,
-    pub sources: Vec<Source<'a>>,
+    pub record: Timebase,
+    pub sources: Vec<SourceClip<'a>>,
 }
 
-pub(super) struct Source<'a> {
+pub(super) struct SourceClip<'a> {
     pub view: &'a FilmView<'a>,
-    pub timeline: Timeline,
+    pub timeline: Timebase,
     pub clips: Vec<Clip<'a>>,
 }
 
@@ -41,8 +41,8 @@ impl Clip<'_> {
 impl<'a> Sequence<'a> {
     pub fn new(selection: &'a Selection<'a>) -> Result<Self> {
         let films = selection.clips()?;
-        let timelines = films.iter().map(|(view, _)| Timeline::new(view, 0)).collect::<Result<Vec<_>>>()?;
-        let mut rates: Vec<(Timeline, f64)> = Vec::new();
+        let timelines = films.iter().map(|(view, _)| Timebase::new(view, 0)).collect::<Result<Vec<_>>>()?;
+        let mut rates: Vec<(Timebase, f64)> = Vec::new();
         for ((_, spans), timeline) in films.iter().zip(&timelines) {
             let seconds: f64 = spans.iter().map(|span| span.end - span.start).sum();
             match rates.iter_mut().find(|(other, _)| other.rate == timeline.rate) {
@@ -53,7 +53,7 @@ impl<'a> Sequence<'a> {
         let (usual, _) = rates.into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a clip");
         let hour = Timecode { hours: 1, drop_frame: usual.drop_frame, ..Timecode::default() };
         let start = hour.to_frame((usual.rate.num, usual.rate.den)).map_err(Error::Invalid)?;
-        let mut record = Timeline { start, length: 0, ..usual };
+        let mut record = Timebase { start, length: 0, ..usual };
 
         let mut sources = Vec::new();
         for ((view, spans), timeline) in films.into_iter().zip(timelines) {
@@ -66,12 +66,12 @@ impl<'a> Sequence<'a> {
                 record.length += record_length;
                 Clip { first, length, record_first, record_length, people: people_in(view, span) }
             });
-            sources.push(Source { view, timeline, clips: clips.collect() });
+            sources.push(SourceClip { view, timeline, clips: clips.collect() });
         }
         Ok(Self { name: format!("{} selects", selection.stem(Format::Selects)), record, sources })
     }
 
-    pub fn clips(&self) -> impl Iterator<Item = (&Source<'a>, &Clip<'a>)> {
+    pub fn clips(&self) -> impl Iterator<Item = (&SourceClip<'a>, &Clip<'a>)> {
         self.sources.iter().flat_map(|source| source.clips.iter().map(move |clip| (source, clip)))
     }
 

@@ -37,7 +37,7 @@ fn script(view: &FilmView, offset: f64, out: &mut dyn Write) -> Result<()> {
     writeln!(
         out,
         "[Script Info]\nScriptType: v4.00+\nPlayResX: {width}\nPlayResY: {height}\nWrapStyle: 2\n\
-         ScaledBorderAndShadow: yes\nYCbCr Matrix: None\n\n\
+         ScaledBorderAndShadow: yes\nYCbCr ColourMatrix: None\n\n\
          [V4+ Styles]\nFormat: Name, Fontname, Fontsize, PrimaryColour, BorderStyle, Outline, Shadow, Alignment\n\
          Style: Box,Sans,{font},&HFF000000,1,{line:.1},0,7\nStyle: Name,Sans,{font},&H00101010,3,{line:.1},0,1\n\n\
          [Events]\nFormat: Layer, Start, End, Style, Text",

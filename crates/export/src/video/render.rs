@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Command;
 
-use castlist_tables::Draft;
+use castlist_tables::PendingFile;
 use castlist_vision::Film;
 use castlist_vision::ffmpeg::{self, Running};
 
@@ -49,7 +49,7 @@ pub(super) fn even_size(film: &Film) -> (u32, u32) {
 
 pub(super) struct Render<'a> {
     output: &'a Path,
-    draft: Draft,
+    draft: PendingFile,
 }
 
 impl<'a> Render<'a> {
@@ -58,7 +58,7 @@ impl<'a> Render<'a> {
         if !matches!(extension.to_str(), Some("mp4" | "m4v" | "mov" | "mkv")) {
             return Err(Error::Invalid(format!("{} must end in .mp4, .mov or .mkv", output.display())));
         }
-        Ok(Self { output, draft: Draft::new(output)? })
+        Ok(Self { output, draft: PendingFile::new(output)? })
     }
 
     /// Where FFmpeg runs, so that a filter can name a file there with no path to escape.

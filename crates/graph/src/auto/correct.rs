@@ -13,7 +13,7 @@ const TRACKS_PER_NEGLIGIBLE: usize = 100;
 
 /// A cluster after the answers.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct CorrectedCluster {
     pub node: Node,
     /// The cluster that it was part of before the answers.
     pub origin: usize,
@@ -27,7 +27,7 @@ pub(super) struct Corrected {
     pub tracks: Vec<usize>,
     pub answers: Answers,
     pub said: Reconciled,
-    pub parts: BTreeMap<usize, Part>,
+    pub parts: BTreeMap<usize, CorrectedCluster>,
     /// The part of each answered track.
     pub of: Vec<usize>,
     /// The tracks that have left their clusters, with the parts that they made.
@@ -48,9 +48,9 @@ impl Corrected {
         let before = tracks.iter().map(|&track| reader.cluster(track)).collect::<Result<Vec<_>>>()?;
         let nodes =
             reader.index.clusters.iter().map(|(key, (node, _))| (key, node)).chain(&reader.excerpt.unclear);
-        let mut parts = BTreeMap::from_iter(
-            nodes.map(|(&origin, node)| (origin, Part { node: node.clone(), origin, answered: Vec::new() })),
-        );
+        let mut parts = BTreeMap::from_iter(nodes.map(|(&origin, node)| {
+            (origin, CorrectedCluster { node: node.clone(), origin, answered: Vec::new() })
+        }));
         before.iter().enumerate().for_each(|(at, &key)| parts.entry(key).or_default().answered.push(at));
         // A clear cluster does not list the unclear ones that are near it.
         for (&key, node) in &reader.excerpt.unclear {
@@ -80,7 +80,7 @@ impl Corrected {
         }
         corrected.follow_must_links(reader)?;
         for (key, (Node { centroid, .. }, _)) in &reader.index.clusters {
-            if let Some(Part { node, .. }) = corrected.parts.get_mut(key)
+            if let Some(CorrectedCluster { node, .. }) = corrected.parts.get_mut(key)
                 && (1..centroid.size.div_ceil(TRACKS_PER_NEGLIGIBLE))
                     .contains(&node.centroid.size.abs_diff(centroid.size))
             {
@@ -116,7 +116,7 @@ impl Corrected {
         })
     }
 
-    pub fn class(&self, part: &Part) -> Option<usize> {
+    pub fn class(&self, part: &CorrectedCluster) -> Option<usize> {
         part.answered.iter().find_map(|&at| self.said.given[at])
     }
 
@@ -138,7 +138,11 @@ impl Corrected {
         from.answered.retain(|&at| self.of[at] == old);
         // What the cluster shared with others in a scene or a frame stays with the rest of it.
         let near = from.node.near.iter().map(|edge| (edge.0, 0.0)).collect();
-        let part = Part { node: Node { centroid, near, apart: Vec::new() }, origin: from.origin, answered };
+        let part = CorrectedCluster {
+            node: Node { centroid, near, apart: Vec::new() },
+            origin: from.origin,
+            answered,
+        };
         self.heirs.entry(part.origin).or_default().push(new);
         self.moved.extend(tracks.into_iter().map(|track| (track, new)));
         self.parts.insert(new, part);
@@ -147,7 +151,7 @@ impl Corrected {
 
     fn merge(&mut self, mut pair: [usize; 2]) {
         pair.sort_by_key(|part| self.parts[part].node.centroid.size);
-        let (Part { node, origin, answered }, into) =
+        let (CorrectedCluster { node, origin, answered }, into) =
             (self.parts.remove(&pair[0]).unwrap_or_default(), self.parts.entry(pair[1]).or_default());
         into.node.centroid.add(&node.centroid);
         into.node.near.extend(node.near.into_iter().chain([(origin, 0.0)]));
@@ -198,7 +202,7 @@ impl Corrected {
             let inside = |at: usize| pair.contains(&self.of[at]);
             let [first, second] = pair.map(|part| &self.parts[&part]);
             let label = self.class(first).or(self.class(second));
-            let meets = |one: &Part| {
+            let meets = |one: &CorrectedCluster| {
                 one.node.apart.iter().any(|&other| other != one.origin && pair.contains(&self.resolve(other)))
             };
             if self.class(second).is_some_and(|class| Some(class) != label)

@@ -34,7 +34,7 @@ mod tuning;
 pub use excerpt::Excerpt;
 pub use index::Index;
 pub use namer::{Namer, Naming};
-pub use questions::{Ask, Question, Stakes};
+pub use questions::{Inquiry, Prompt, Stakes};
 pub use seeds::Seeds;
 pub use shard::{Shard, Shards, key, row_of, shard_of};
 pub use solve::Decision;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::excerpt::Excerpt;
 use super::index::Index;
-use super::questions::Question;
+use super::questions::Inquiry;
 use super::seeds::Seeds;
 use super::shard::{Shard, Shards};
 use super::tracks::Tracks;
@@ -27,7 +27,7 @@ pub struct Naming {
     /// Equal for the tracks of one unnamed person. `None` if named, ignored or too poor to place.
     pub groups: Vec<Option<usize>>,
     /// Most useful first.
-    pub questions: Vec<Question>,
+    pub questions: Vec<Inquiry>,
 }
 
 impl Shards for Namer {

@@ -16,16 +16,16 @@ const LIKELY: f32 = 0.15;
 const KEPT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ask {
+pub enum Prompt {
     Who,
     Is { class: usize },
     SameAs { track: usize },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Question {
+pub struct Inquiry {
     pub track: usize,
-    pub ask: Ask,
+    pub ask: Prompt,
     /// The screen time that the answer is expected to name.
     pub seconds: f32,
     /// False once this answer would add little: when it is false for the first question, say so.
@@ -100,7 +100,7 @@ impl Stakes {
     }
 
     /// Most useful first.
-    pub fn questions(&self, seeds: &Seeds) -> Vec<Question> {
+    pub fn questions(&self, seeds: &Seeds) -> Vec<Inquiry> {
         let counts =
             |stake: &&Stake| stake.condition.is_none_or(|(who, named)| seeds.class(who).is_some() == named);
         let mut stakes = Vec::from_iter(self.all.iter().filter(counts).cloned());
@@ -125,9 +125,9 @@ impl Stakes {
             let larger =
                 other.map(|at| &stakes[at]).filter(|other| stake.is_clear && other.seconds > stake.seconds);
             let ask = match (held.or_else(|| seeds.class(likeliest(&names)?)), larger) {
-                (Some(class), _) => Ask::Is { class },
-                (_, Some(other)) => Ask::SameAs { track: other.track },
-                _ => Ask::Who,
+                (Some(class), _) => Prompt::Is { class },
+                (_, Some(other)) => Prompt::SameAs { track: other.track },
+                _ => Prompt::Who,
             };
             // Someone who is hard to make out and resembles nobody is mostly an extra, and so is the rest of
             // a cluster from which the user has ignored a track.
@@ -142,7 +142,7 @@ impl Stakes {
             };
             let seconds = stake.seconds * matters;
             let worthwhile = seconds >= WORTH_SECONDS.min(WORTH_SHARE * self.seconds as f32);
-            Question { track: stake.track, ask, seconds, worthwhile }
+            Inquiry { track: stake.track, ask, seconds, worthwhile }
         };
         let mut questions = Vec::from_iter(stakes.iter().map(ask));
         questions.sort_unstable_by(|a, b| b.seconds.total_cmp(&a.seconds).then(a.track.cmp(&b.track)));

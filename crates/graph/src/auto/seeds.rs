@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::centroid::Centroid;
-use super::correct::{Corrected, Part};
+use super::correct::{Corrected, CorrectedCluster};
 use super::excerpt::{Excerpt, Reader, hash};
 use super::index::Index;
 use super::model::Model;
@@ -67,7 +67,7 @@ impl Seeds {
         let is_far = |&&(a, b): &&(usize, usize)| shard_of(tracks[a]) != shard_of(tracks[b]);
         let far = answers.must_links.iter().chain(&answers.cannot_links).filter(is_far);
         let far: HashSet<_> = far.flat_map(|&(a, b)| [of[a], of[b]]).collect();
-        let own_person = |(&key, part): (&usize, &Part)| {
+        let own_person = |(&key, part): (&usize, &CorrectedCluster)| {
             let is_heeded = part.answered.iter().all(|&at| !said.ignored[at]);
             let is_seed = is_heeded && (part.node.centroid.is_clear() || far.contains(&key));
             Some((key, (corrected.class(part).map(|class| CLASS | class).or(is_seed.then_some(key))?, 1.0)))
@@ -136,9 +136,9 @@ impl Seeds {
         &self,
         model: &Model,
         seed: usize,
-        wanted: impl Fn(usize, &Part) -> bool,
+        wanted: impl Fn(usize, &CorrectedCluster) -> bool,
     ) -> Vec<(usize, f32, bool)> {
-        let Part { node, origin, .. } = &self.corrected.parts[&seed];
+        let CorrectedCluster { node, origin, .. } = &self.corrected.parts[&seed];
         let centroid = |other: usize| {
             let part = self.corrected.parts.get(&other).filter(|part| other != seed && wanted(other, part));
             part.map(|part| &part.node.centroid)
@@ -168,7 +168,9 @@ impl Seeds {
         let named: usize = by_name.values().flatten().map(|seed| centroid(seed).size).sum();
         let factor = TUNING.lone_label_odds * model.population as f32
             / model.population.saturating_sub(named).max(1) as f32;
-        let is_open = |_, part: &Part| part.node.centroid.is_clear() && self.corrected.class(part).is_none();
+        let is_open = |_, part: &CorrectedCluster| {
+            part.node.centroid.is_clear() && self.corrected.class(part).is_none()
+        };
         let mut edges: HashMap<usize, Vec<_>> = HashMap::new();
         for own in by_name.values().filter(|own| !own.iter().any(|seed| centroid(seed).is_clear())) {
             let all = own.iter().flat_map(|&label| {

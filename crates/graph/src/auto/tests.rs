@@ -169,7 +169,7 @@ fn questions_go_by_screen_time_and_pass_over_skipped_people() {
     assert_eq!(people[first(&answers, &[2]).track], 1);
     for (person, seconds) in [690.0, 60.0, 30.0].into_iter().enumerate() {
         let question = first(&answers, &[]);
-        assert_eq!(question, Question { ask: Ask::Who, seconds, worthwhile: true, ..question });
+        assert_eq!(question, Inquiry { ask: Prompt::Who, seconds, worthwhile: true, ..question });
         assert_eq!(people[question.track], person);
         answers.labels.push((question.track, person));
     }

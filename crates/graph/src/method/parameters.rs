@@ -124,17 +124,18 @@ fn non_negative(value: &f64) -> bool {
 }
 
 /// What a value must be, in words and as a test.
-type Rule<T> = (&'static str, fn(&T) -> bool);
+type Requirement<T> = (&'static str, fn(&T) -> bool);
 
-const COUNT: Rule<usize> = ("a whole number of at least 1", |&count| count >= 1);
-const POSITIVE: Rule<f64> = ("a finite number above 0", positive);
-const NON_NEGATIVE: Rule<f64> = ("a finite number of at least 0", non_negative);
-const SHARE: Rule<f64> = ("a number from 0 to 1", |share| (0.0..=1.0).contains(share));
-const POSITIVE_OR_AUTO: Rule<Option<f64>> = ("auto or a finite number above 0", |x| x.iter().all(positive));
-const NON_NEGATIVE_OR_AUTO: Rule<Option<f64>> =
+const COUNT: Requirement<usize> = ("a whole number of at least 1", |&count| count >= 1);
+const POSITIVE: Requirement<f64> = ("a finite number above 0", positive);
+const NON_NEGATIVE: Requirement<f64> = ("a finite number of at least 0", non_negative);
+const SHARE: Requirement<f64> = ("a number from 0 to 1", |share| (0.0..=1.0).contains(share));
+const POSITIVE_OR_AUTO: Requirement<Option<f64>> =
+    ("auto or a finite number above 0", |x| x.iter().all(positive));
+const NON_NEGATIVE_OR_AUTO: Requirement<Option<f64>> =
     ("auto or a finite number of at least 0", |x| x.iter().all(non_negative));
 
-const fn any<T>(words: &'static str) -> Rule<T> {
+const fn any<T>(words: &'static str) -> Requirement<T> {
     (words, |_| true)
 }
 
@@ -162,7 +163,7 @@ macro_rules! parameters {
 
             pub(super) fn list(&self, algorithm: Algorithm) -> Vec<Parameter> {
                 let mut list = Vec::new();
-                $(let (takers, rule): (&[&[Algorithm]], Rule<$type>) = (&$takers, $rule);
+                $(let (takers, rule): (&[&[Algorithm]], Requirement<$type>) = (&$takers, $rule);
                 if takers.iter().any(|family| family.contains(&algorithm)) {
                     list.push(Parameter { name: stringify!($name), value: self.$name.show(), rule: rule.0, help: $help });
                 })+
@@ -172,7 +173,7 @@ macro_rules! parameters {
             /// `name` comes from [`Self::list`].
             pub(super) fn set(&mut self, name: &'static str, text: &str) -> Result<()> {
                 $(if name == stringify!($name) {
-                    let (words, holds): Rule<$type> = $rule;
+                    let (words, holds): Requirement<$type> = $rule;
                     let value = Value::read(&text.to_lowercase()).filter(holds);
                     self.$name = value.ok_or_else(|| Error::parameter(name, words, format!("{text:?}")))?;
                 })+

@@ -38,7 +38,7 @@ pub struct Scratch {
     entries: Vec<Entry>,
 }
 
-pub struct Batch<'a> {
+pub struct QueryBatch<'a> {
     comparison: Comparison<'a>,
     members: &'a [u32],
     prepared: Queries,
@@ -46,7 +46,7 @@ pub struct Batch<'a> {
     pub best: Vec<Entry>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> QueryBatch<'a> {
     pub fn new(comparison: Comparison<'a>, members: &'a [u32]) -> Self {
         let prepared = vectorised(
             #[inline(always)]

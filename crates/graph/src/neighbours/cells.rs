@@ -7,7 +7,7 @@ use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::batch::{Batch, Comparison, Scratch, VACANT, hide_slots};
+use super::batch::{Comparison, QueryBatch, Scratch, VACANT, hide_slots};
 use super::estimate::{EMPTY, Estimator, lay_out};
 use super::exact;
 use super::found::{Candidates, Neighbours};
@@ -18,7 +18,7 @@ use crate::{Matrix, Result, Rows};
 /// The share of true neighbours that the sample must find. It leaves room for the sample's error above 95%.
 const RECALL: f32 = 0.965;
 /// Rounding errors add up like noise, and stay far below their bound.
-const CAUTION: f32 = 0.1;
+const CAUTION: f32 = 0.2;
 /// Cells grow no larger than this on average, so that a query costs no more in a larger archive.
 const CELL_ROWS: usize = 320;
 /// Queries that share each reading of a cell.
@@ -63,9 +63,9 @@ pub fn search(queries: Option<Rows>, rows: Rows, k: usize, most_visits: usize) -
         Scratch::default,
         |scratch, members| {
             let everyone: Vec<usize> = (0..members.len()).collect();
-            let mut chosen = Batch::new(choice, members);
+            let mut chosen = QueryBatch::new(choice, members);
             chosen.visit(&everyone, 0..centre_estimator.slots.len(), |_, _, _| (), scratch)?;
-            let mut batch = Batch::new(comparison, members);
+            let mut batch = QueryBatch::new(comparison, members);
             // The nearest cell comes first: what is found there rules out most of the rest.
             for ranks in [0..1, 1..visits] {
                 let mut visitors = vec![Vec::new(); cells.len()];
@@ -120,7 +120,7 @@ fn measure_visits(
 ) -> Result<usize> {
     let trial: Vec<u32> = sample(comparison.queries.len(), 512).map(|query| query as u32).collect();
     let ranks = trial.par_chunks(128).map(|members| {
-        let (mut batch, everyone) = (Batch::new(comparison, members), Vec::from_iter(0..members.len()));
+        let (mut batch, everyone) = (QueryBatch::new(comparison, members), Vec::from_iter(0..members.len()));
         batch.visit(&everyone, 0..comparison.estimator.slots.len(), hide, &mut Scratch::default())?;
         let mut ranks = Vec::new();
         for (&query, best) in members.iter().zip(batch.best.chunks(comparison.k)) {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::batch::{Batch, Comparison, Scratch, hide_slots};
+use super::batch::{Comparison, QueryBatch, Scratch, hide_slots};
 use super::estimate::{Estimator, lay_out};
 use super::found::{Candidates, Neighbours};
 use super::packing::GROUP;
@@ -42,7 +42,7 @@ pub fn search(queries: Rows, rows: Rows, k: usize, candidates: Option<Candidates
     let everyone: Vec<usize> = (0..BATCH).collect();
     let lists = order.par_chunks(BATCH).map_init(Scratch::default, |scratch, members| {
         let (start, end) = (band(members[0] as usize).start, band(members[members.len() - 1] as usize).end);
-        let (mut batch, which) = (Batch::new(comparison, members), &everyone[..members.len()]);
+        let (mut batch, which) = (QueryBatch::new(comparison, members), &everyone[..members.len()]);
         batch.visit(which, start / GROUP * GROUP..end.next_multiple_of(GROUP), hide_outside_band, scratch)?;
         batch.visit(which, anchor_slots.clone(), hide_anchors_in_band, scratch)?;
         Ok((members, batch.best))

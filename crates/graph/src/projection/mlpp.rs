@@ -99,7 +99,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::{Film, seeded};
+    use crate::testing::{Footage, seeded};
     use crate::{Algorithm, Method};
 
     proptest! {
@@ -107,7 +107,7 @@ mod tests {
 
         #[test]
         fn alternation_never_raises_the_objective_and_keeps_the_constraint(seed: u64) {
-            let (film, values) = (Film::new(seed, 3), Method::new(Algorithm::MlppClp).values);
+            let (film, values) = (Footage::new(seed, 3), Method::new(Algorithm::MlppClp).values);
             let views = film.views();
             let constraints = Constraints::new(&film.data(&views))?;
             let form = |&view| Forms::new(view, &constraints, Scope::All(values.search), &values);

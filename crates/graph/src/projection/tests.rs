@@ -8,7 +8,7 @@ use crate::eigen::{self, End, trace};
 use crate::similarity::{self, Signs};
 use crate::testing::*;
 
-fn fit(film: &Film, method: &str) -> Projection {
+fn fit(film: &Footage, method: &str) -> Projection {
     let method: Method = method.parse().unwrap();
     method.fit_projection(&film.data(&film.views()), &film.labels()).unwrap().projections.remove(0)
 }
@@ -23,11 +23,11 @@ fn projector(basis: &Mat<f64>) -> Mat<f64> {
     basis * inverse(basis.transpose() * basis) * basis.transpose()
 }
 
-fn centred(film: &Film) -> Mat<f64> {
+fn centred(film: &Footage) -> Mat<f64> {
     (identity(ROWS) - Mat::full(ROWS, ROWS, 1.0 / ROWS as f64)) * wide(&film.features[0])
 }
 
-fn nearest(film: &Film, k: usize) -> crate::Sparse {
+fn nearest(film: &Footage, k: usize) -> crate::Sparse {
     similarity::distances(film.features[0].view(), k, Scope::All(Default::default())).unwrap()
 }
 
@@ -53,7 +53,7 @@ fn pca_stops_at_the_rank_and_keeps_distances_whichever_side_is_shorter() {
 
 #[test]
 fn views_of_different_kinds_get_their_own_projections_and_even_weights() {
-    let mut film = Film::new(0, 2);
+    let mut film = Footage::new(0, 2);
     film.features[1] = Matrix::from_fn(ROWS, 5, |row, at| film.features[1].row(row)[at]);
     let prepared = film.prepare("mlpp-clp");
     assert_eq!(prepared.view_weights(), [0.5, 0.5]);
@@ -70,7 +70,7 @@ proptest! {
 
     #[test]
     fn unsupervised_projections_solve_their_eigenproblems(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let (x, near, [must, cannot]) = (centred(&film), nearest(&film, 5), film.links());
         let weights = dense(&similarity::heat(&near, 1.0));
         let missed = identity(ROWS) - dense(&similarity::reconstruction(film.features[0].view(), &near, Signs::Free)?);
@@ -91,7 +91,7 @@ proptest! {
 
     #[test]
     fn olpp_is_orthonormal_and_starts_as_lpp(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let (olpp, lpp) = (columns(&fit(&film, "olpp")), columns(&fit(&film, "lpp:dimensions=1")));
         assert_close(&(olpp.transpose() * &olpp), &identity(8), 1e-9);
         assert_close(&projector(&olpp.subcols(0, 1).to_owned()), &projector(&lpp), 1e-6);
@@ -99,7 +99,7 @@ proptest! {
 
     #[test]
     fn golpp_preserves_its_soft_graph(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let (x, width) = (centred(&film), 0.1 * similarity::mean_of(&nearest(&film, 5), |squared| squared));
         let soft = Mat::from_fn(ROWS, ROWS, |a, b| f64::from(a != b) * (-(x.row(a) - x.row(b)).squared_norm_l2() / width).exp());
         let soft = diagonal(ROWS, |row| soft.row(row).sum().recip()) * &soft;
@@ -109,7 +109,7 @@ proptest! {
 
     #[test]
     fn discriminant_projections_solve_their_eigenproblems(seed: u64) {
-        let mut film = Film::new(seed, 1);
+        let mut film = Footage::new(seed, 1);
         (0..ROWS).step_by(5).for_each(|row| film.given[row] = Some(film.people[row]));
         let (x, near, seeds) = (centred(&film), nearest(&film, 2), film.seeds());
         let form = |middle: Mat<f64>| x.transpose() * middle * &x;

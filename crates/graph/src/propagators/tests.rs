@@ -9,11 +9,11 @@ use crate::{Data, Error, FeatureKind, Labels, Matrix, Method, Rows, Sparse};
 
 const PLAIN: &str = "projection=none,tolerance=1e-10";
 
-fn graph(film: &Film, method: &str) -> Mat<f64> {
+fn graph(film: &Footage, method: &str) -> Mat<f64> {
     dense(film.prepare(method).graph().unwrap())
 }
 
-fn scores(film: &Film, method: &str) -> Mat<f64> {
+fn scores(film: &Footage, method: &str) -> Mat<f64> {
     wide(&film.run(method).scores)
 }
 
@@ -46,7 +46,7 @@ fn the_worked_example_of_four_points() {
 
 #[test]
 fn a_gamma_that_could_make_the_system_indefinite_is_refused() {
-    let film = Film::new(0, 1);
+    let film = Footage::new(0, 1);
     let refusal = film.prepare("cmlpp-clp:gamma=0.025").propagate(&film.labels());
     assert!(matches!(refusal, Err(Error::Parameter { name: "gamma", .. })));
     assert_eq!(film.run("cmlpp-clp:gamma=auto"), film.run("cmlpp-clp:gamma=0.0125"));
@@ -70,7 +70,7 @@ proptest! {
 
     #[test]
     fn every_solver_matches_the_inverse_of_the_constrained_system(seed: u64) {
-        let film = Film::new(seed, 2);
+        let film = Footage::new(seed, 2);
         let [must, cannot] = film.links();
         for name in ["cmlpp-clp:", "pcb-mlpp-clp:band=0.4,"] {
             let method = format!("{name}{PLAIN},beta=0.7,gamma=0.02");
@@ -87,7 +87,7 @@ proptest! {
 
     #[test]
     fn diffused_links_match_their_closed_form(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let near = nearest(film.features[0].view(), 5);
         let radius = similarity::mean_of(&near, f64::sqrt);
         let apart = |a, b| crate::rows::squared_distance(film.features[0].row(a), film.features[0].row(b)).sqrt();
@@ -104,7 +104,7 @@ proptest! {
 
     #[test]
     fn very_strong_must_links_solve_the_problem_on_tracks(seed: u64) {
-        let (film, method) = (Film::new(seed, 1), format!("cmlpp-clp:{PLAIN},beta=1e6"));
+        let (film, method) = (Footage::new(seed, 1), format!("cmlpp-clp:{PLAIN},beta=1e6"));
         let tracks = Mat::from_fn(ROWS, ROWS / 3, |row, track| f64::from(film.tracks[row] == track));
         let on_tracks = tracks.transpose() * (1.05 * identity(ROWS) - graph(&film, &method)) * &tracks;
         assert_close(&scores(&film, &method), &(0.05 * &tracks * inverse(on_tracks) * tracks.transpose() * film.seeds()), 1e-5);
@@ -112,7 +112,7 @@ proptest! {
 
     #[test]
     fn gfhf_is_harmonic(seed: u64) {
-        let film = Film::new(seed, 2);
+        let film = Footage::new(seed, 2);
         let (weights, scores) = (graph(&film, "gfhf"), scores(&film, "gfhf"));
         let free = diagonal(ROWS, |row| f64::from(film.given[row].is_none()));
         assert_close(&scores, &(free * inverse(degrees(&weights)) * &weights * &scores + film.seeds()), 1e-5);
@@ -121,7 +121,7 @@ proptest! {
 
     #[test]
     fn omni_prop_and_camlp_are_the_limits_of_their_iterations(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let weights = graph(&film, "lgc:scale=1");
         let prior = Mat::full(ROWS, PEOPLE, 1.0 / PEOPLE as f64);
         let free = diagonal(ROWS, |row| f64::from(film.given[row].is_none()));
@@ -138,7 +138,7 @@ proptest! {
 
     #[test]
     fn mad_matches_its_dense_system(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let weights = graph(&film, "mad");
         let walk = inverse(degrees(&weights)) * &weights;
         let chances = |row: usize| {
@@ -157,7 +157,7 @@ proptest! {
 
     #[test]
     fn poisson_solves_its_equation_with_and_without_screening(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let weights = graph(&film, "poisson:scale=1");
         let sources = film.seeds() - film.seeds() * Mat::full(PEOPLE, PEOPLE, 1.0 / PEOPLE as f64);
         for screening in [0.0, 0.01] {
@@ -169,7 +169,7 @@ proptest! {
 
     #[test]
     fn lnp_uses_the_best_convex_reconstruction(seed: u64) {
-        let film = Film::new(seed, 1);
+        let film = Footage::new(seed, 1);
         let (rows, x) = (film.features[0].view(), wide(&film.features[0]));
         let near = nearest(rows, 10);
         let weights = dense(&similarity::reconstruction(rows, &near, Signs::NonNegative)?);
@@ -186,7 +186,7 @@ proptest! {
 
     #[test]
     fn mlan_and_mlpp_trust_the_cleaner_view(seed: u64) {
-        let mut film = Film::new(seed, 2);
+        let mut film = Footage::new(seed, 2);
         film.features[1].values_mut().iter_mut().for_each(|value| *value *= 2.0);
         for method in ["mlan", "mlpp-clp:dimensions=3"] {
             let weights = film.run(method).view_weights;

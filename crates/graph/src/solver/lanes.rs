@@ -68,19 +68,20 @@ pub(crate) fn sweep<Cell: Send, L: Lanes>(
     step: impl Fn(usize, &mut Cell) -> L + Sync,
 ) -> L {
     let cpu = pulp::Arch::new();
-    let chunk_sum = |(number, cells)| cpu.dispatch(Chunk { first_row: number * CHUNK, cells, step: &step });
+    let chunk_sum =
+        |(number, cells)| cpu.dispatch(LaneChunk { first_row: number * CHUNK, cells, step: &step });
     let sums: Vec<L> = cells.par_chunks_mut(CHUNK).enumerate().map(chunk_sum).collect();
     sums.into_iter().fold(L::splat(0.0), Add::add)
 }
 
 /// A closure in place of this would be called through a shim that lacks the wider instructions.
-struct Chunk<'a, Cell, Step> {
+struct LaneChunk<'a, Cell, Step> {
     first_row: usize,
     cells: &'a mut [Cell],
     step: &'a Step,
 }
 
-impl<Cell, L: Lanes, Step: Fn(usize, &mut Cell) -> L> pulp::WithSimd for Chunk<'_, Cell, Step> {
+impl<Cell, L: Lanes, Step: Fn(usize, &mut Cell) -> L> pulp::WithSimd for LaneChunk<'_, Cell, Step> {
     type Output = L;
 
     #[inline(always)]

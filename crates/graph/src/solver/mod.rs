@@ -57,7 +57,7 @@ pub struct System {
 
 /// One row of the iteration's state.
 #[derive(Clone, Copy)]
-struct Progress<L> {
+struct Residuals<L> {
     solution: L,
     residual: L,
 }
@@ -130,8 +130,8 @@ impl System {
             Some(&size) if size > 0.0 => f64::from(panel[(row, lane)]) / size,
             _ => 0.0,
         };
-        let mut state: Vec<Progress<L>> = (0..self.size())
-            .map(|row| Progress { solution: zero, residual: L::from_fn(|lane| start(row, lane)) })
+        let mut state: Vec<Residuals<L>> = (0..self.size())
+            .map(|row| Residuals { solution: zero, residual: L::from_fn(|lane| start(row, lane)) })
             .collect();
         let (mut direction, mut product) = (vec![zero; self.size()], vec![zero; self.size()]);
         let mut steps = self.groups.steps();

@@ -17,7 +17,7 @@ use crate::{Anchor, Claim, Error, FilmId, Project, Result};
 /// Where an archive is taken from. Each is tried if the one before it fails, as when another program has saved
 /// its own meanwhile.
 #[derive(Clone, Copy, PartialEq)]
-enum Start {
+enum Provenance {
     Memory,
     File,
     Scratch,
@@ -36,10 +36,10 @@ impl SpaceArchive {
 impl Project {
     /// Reads from archives that are solved for the snapshot.
     pub(super) fn with_archives<T>(&self, read: impl Fn(&Kept) -> Result<T>) -> Result<T> {
-        let attempt = |start: Start| {
+        let attempt = |start: Provenance| {
             // No lock is held over the work: a thread that waits for it may be one that the work needs.
             let mut kept = std::mem::take(&mut *locked(&self.kept));
-            if start != Start::Memory || !kept.is_current {
+            if start != Provenance::Memory || !kept.is_current {
                 kept = self.solve(kept.archives, start)?;
             }
             let value = read(&kept)?;
@@ -47,23 +47,26 @@ impl Project {
             *locked(&self.kept) = kept;
             Ok(value)
         };
-        [Start::File, Start::Scratch].into_iter().fold(attempt(Start::Memory), |result, start| match result {
-            Err(Error::Graph(castlist_graph::Error::Input(_))) => attempt(start),
-            result => result,
-        })
+        [Provenance::File, Provenance::Scratch].into_iter().fold(
+            attempt(Provenance::Memory),
+            |result, start| match result {
+                Err(Error::Graph(castlist_graph::Error::Input(_))) => attempt(start),
+                result => result,
+            },
+        )
     }
 
-    fn solve(&self, mut held: Vec<SpaceArchive>, start: Start) -> Result<Kept> {
+    fn solve(&self, mut held: Vec<SpaceArchive>, start: Provenance) -> Result<Kept> {
         let mut archives = Vec::new();
         for space in self.spaces().into_keys() {
             let held = held.iter().position(|one| one.space == space).map(|at| held.swap_remove(at));
-            let (held, cache) = match held.filter(|_| start == Start::Memory) {
+            let (held, cache) = match held.filter(|_| start == Provenance::Memory) {
                 Some(held) => (Some(held.archive), held.cache),
                 None => (None, Cache::open(&self.db(), cache_name(space))?),
             };
             let films = Films { project: self, space, cache: &cache, query: None };
             let archive =
-                match held.or_else(|| (start != Start::Scratch).then(|| Archive::open(&films).ok())?) {
+                match held.or_else(|| (start != Provenance::Scratch).then(|| Archive::open(&films).ok())?) {
                     Some(archive) => archive.with_films(&films, &films.stamps()?)?,
                     None => Archive::build(&films, &films.stamps()?)?,
                 };

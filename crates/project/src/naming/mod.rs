@@ -147,9 +147,9 @@ impl Project {
                 };
                 questions.extend(one.archive.questions().into_iter().take(count).filter_map(|question| {
                     let ask = match question.ask {
-                        auto::Ask::Who => Ask::Who,
-                        auto::Ask::Is { class } => Ask::Is(PersonId(class as u32)),
-                        auto::Ask::SameAs { track: other } => Ask::SameAs(track(other)?),
+                        auto::Prompt::Who => Ask::Who,
+                        auto::Prompt::Is { class } => Ask::Is(PersonId(class as u32)),
+                        auto::Prompt::SameAs { track: other } => Ask::SameAs(track(other)?),
                     };
                     let (seconds, worthwhile) = (question.seconds.into(), question.worthwhile);
                     Some(Question { track: track(question.track)?, ask, seconds, worthwhile })

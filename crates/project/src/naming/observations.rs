@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use castlist_archive::{Source, Span};
+use castlist_archive::{OnScreen, Source};
 use castlist_graph::auto::{FaceKind, HeadBox, Observation, Position, Tracks, View};
 use castlist_store::cache::Cache;
 use castlist_store::model::Origin;
@@ -162,7 +162,7 @@ impl Source for Films<'_> {
         face_kind(self.space)
     }
 
-    fn read(&self, film: u32, rows: &mut Tracks) -> Result<Vec<Span>> {
+    fn read(&self, film: u32, rows: &mut Tracks) -> Result<Vec<OnScreen>> {
         let Self { project, space, .. } = *self;
         let portrait = |rows: &mut Tracks, faces: &[Observation]| {
             Ok::<_, Error>(rows.push(0.0, None, faces).map(|_| None)?)

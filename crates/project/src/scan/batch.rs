@@ -14,7 +14,7 @@ use castlist_store as store;
 
 pub(super) type Observer<'a> = dyn FnMut(Report) -> ControlFlow<()> + 'a;
 
-pub(super) struct Batch<'a> {
+pub(super) struct ScanRun<'a> {
     pub project: &'a Path,
     pub home: PathBuf,
     /// `None` until there is a project: a scan that finds nothing to save makes none.
@@ -39,7 +39,7 @@ fn stops_the_batch(error: &Error) -> bool {
     )
 }
 
-impl Batch<'_> {
+impl ScanRun<'_> {
     pub fn any_succeeded(&self) -> bool {
         self.outcomes.iter().any(|outcome| !matches!(outcome.status, Status::Failed(_)))
     }

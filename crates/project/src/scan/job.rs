@@ -20,7 +20,7 @@ pub(super) struct Job {
 }
 
 /// Machines that run [`run_job`], and that see the films and models under the same paths as this one.
-pub trait Cluster: Sync {
+pub trait ComputeCluster: Sync {
     /// Runs the jobs. As each ends, gives `wait` its index and its result or why it failed; in between, gives
     /// it `None` about once a second. Returns early when `wait` breaks.
     fn run(
@@ -64,7 +64,7 @@ pub(super) fn unpack(result: Result<Vec<u8>, String>) -> JobOutput {
     result.and_then(read).unwrap_or_else(|why| (Vec::new(), Err(why)))
 }
 
-/// A worker's part: scans the film of a job that a [`Cluster`] was given. It never touches the project.
+/// A worker's part: scans the film of a job that a [`ComputeCluster`] was given. It never touches the project.
 pub fn run_job(job: &str) -> Result<Vec<u8>> {
     let (version, models, job): (String, String, String) = from_json(job)?;
     if version != VERSION {

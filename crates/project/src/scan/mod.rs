@@ -16,9 +16,9 @@ use std::path::Path;
 
 use castlist_vision::People;
 
-use self::batch::{Batch, Observer};
+use self::batch::{Observer, ScanRun};
 pub use self::inputs::ScanRequest;
-pub use self::job::{Cluster, JobResult, run_job};
+pub use self::job::{ComputeCluster, JobResult, run_job};
 pub use self::outcome::{Outcome, Report, Scanned, Status};
 use crate::portraits::Portraits;
 use crate::{Error, Project, Result, engine};
@@ -32,7 +32,7 @@ use castlist_store::{self as store, films};
 pub fn scan<'a>(
     project: &'a Path,
     request: &'a ScanRequest,
-    cluster: Option<&dyn Cluster>,
+    cluster: Option<&dyn ComputeCluster>,
     observer: &'a mut Observer<'a>,
 ) -> Result<Scanned> {
     let home = resolved(project)?.parent().map(Path::to_owned).unwrap_or_default();
@@ -53,7 +53,7 @@ pub fn scan<'a>(
     if inputs.len() != 1 && (request.right.is_some() || request.boxes.is_some() || replaced.is_some()) {
         return Err(Error::Invalid("--right, --boxes and --replaces go with one video at a time".into()));
     }
-    let mut batch = Batch { project, home, db, request, scanner: None, observer, outcomes: Vec::new() };
+    let mut batch = ScanRun { project, home, db, request, scanner: None, observer, outcomes: Vec::new() };
     batch.note(notes)?;
 
     let order: HashMap<_, _> = inputs.iter().map(|input| input.path.clone()).zip(0..).collect();

@@ -6,7 +6,7 @@ use std::thread;
 use castlist_vision::{Resume, Settings, probe_within};
 use rusqlite::Connection;
 
-use super::batch::Batch;
+use super::batch::ScanRun;
 use super::boxes;
 use super::inputs::{Input, ScanRequest};
 use super::job::{Job, person_detector};
@@ -84,7 +84,7 @@ impl Task {
     }
 }
 
-impl Batch<'_> {
+impl ScanRun<'_> {
     /// The task for a file, unless it needs none. `earlier` is the film that it replaces or was at its path.
     pub(super) fn plan(&mut self, input: &Input, earlier: Option<FilmId>) -> Result<Option<Task>> {
         let (request, given, path) = (self.request, &input.path, input.path.display());

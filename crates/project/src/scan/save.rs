@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use castlist_vision::{Event, Resume, Segment, TurnCheck};
 
 use super::ahead;
-use super::batch::Batch;
-use super::job::{self, Cluster, Job, JobResult};
+use super::batch::ScanRun;
+use super::job::{self, ComputeCluster, Job, JobResult};
 use super::outcome::{Report, Status};
 use super::plan::Task;
 use crate::films::replace;
@@ -14,7 +14,7 @@ use crate::{Error, Result, engine, moment};
 use castlist_store::films::{self, ScanRecord};
 use castlist_store::{scans, to_json};
 
-impl Batch<'_> {
+impl ScanRun<'_> {
     fn announce(&mut self, task: &Task, job: &Job) -> Result<()> {
         let resumed = task.scan.map(|(_, resume)| format!("going on from {}", moment(resume.time)));
         self.note(
@@ -90,7 +90,12 @@ impl Batch<'_> {
         })
     }
 
-    pub(super) fn scan_on(&mut self, cluster: &dyn Cluster, tasks: &mut [Task], jobs: &[Job]) -> Result<()> {
+    pub(super) fn scan_on(
+        &mut self,
+        cluster: &dyn ComputeCluster,
+        tasks: &mut [Task],
+        jobs: &[Job],
+    ) -> Result<()> {
         let (scanner, total, mut done) = (self.scanner()?, jobs.iter().map(Job::seconds).sum(), 0.0);
         let packed = jobs.iter().map(|job| job.pack(&scanner)).collect::<Result<_>>()?;
         tasks.iter().zip(jobs).try_for_each(|(task, job)| self.announce(task, job))?;

@@ -86,7 +86,7 @@ fn forgotten_faces_do_not_come_back_with_the_names_of_an_earlier_snapshot() {
 fn a_slower_method_has_its_names_kept_in_a_smaller_project() {
     let mut it = Fixture::of(Synthetic { tracks: 1000, people: 20, named: 3, ..Synthetic::default() });
     it.project.set_method(&"lgc".parse().unwrap()).unwrap();
-    assert_eq!(written(&it.project, "method", || drop(it.project.names().unwrap())), 1);
+    assert_eq!(written(&it.project, "method", || assert!(it.project.names().is_ok())), 1);
     let again = it.reopened();
     assert_eq!(again.names().unwrap().verdicts, it.project.names().unwrap().verdicts);
     assert!(again.face_graphs.lock().unwrap().is_empty());

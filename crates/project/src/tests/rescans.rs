@@ -10,7 +10,7 @@ impl Fixture {
         let tracks = found.iter().map(|track| {
             let (frame, views) = (track.first, vec![(Eye::Left, vec![0.6, 0.8])]);
             let face = Face { frame, rect: track.rect_at(frame), quality: 1.0, views, thumbnail: Vec::new() };
-            castlist_vision::Track {
+            castlist_vision::ScannedTrack {
                 face_spans: vec![[track.first, track.last]],
                 body: Vec::new(),
                 observations: Vec::new(),

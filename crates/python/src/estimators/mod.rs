@@ -14,9 +14,9 @@ pub use self::inputs::to_array;
 use self::inputs::{Borrowed, Inputs, Views, borrow_rows, borrow_views, compute, exception, parse};
 
 /// A method's name, and the name and text of each parameter that is set.
-type Settings = (String, Vec<(String, String)>);
+type MethodSettings = (String, Vec<(String, String)>);
 
-fn method_of((name, parameters): &Settings) -> PyResult<Method> {
+fn method_of((name, parameters): &MethodSettings) -> PyResult<Method> {
     let mut method: Method = name.parse().map_err(exception)?;
     parameters.iter().try_for_each(|(name, value)| method.set(name, value)).map_err(exception)?;
     Ok(method)
@@ -73,7 +73,7 @@ fn describe_method(name: &str) -> PyResult<(&'static str, Vec<[String; 3]>)> {
 #[pyfunction]
 fn fit_method<'py>(
     py: Python<'py>,
-    settings: Settings,
+    settings: MethodSettings,
     inputs: Inputs<'py>,
     threads: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
@@ -155,7 +155,7 @@ fn predict<'py>(
 #[pyfunction]
 fn choose_rows(
     py: Python<'_>,
-    settings: Settings,
+    settings: MethodSettings,
     inputs: Inputs<'_>,
     rule: &str,
     count: usize,
@@ -173,7 +173,7 @@ fn choose_rows(
 #[pyfunction]
 fn fit_projection<'py>(
     py: Python<'py>,
-    settings: Settings,
+    settings: MethodSettings,
     inputs: Inputs<'py>,
     threads: usize,
 ) -> PyResult<Bound<'py, PyDict>> {

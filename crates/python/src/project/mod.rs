@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 use castlist_audit::Audit;
 use castlist_export::Format;
 use castlist_graph::interrupt;
-use castlist_import::{Labels, OtherProject, Said};
+use castlist_import::{LabelTable, OtherProject, Said};
 use castlist_project::{Bridging, Edit, Sheet, Spot, Step};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -117,7 +117,7 @@ impl Project {
 
     fn say(&self, py: Python<'_>, spot: Spot, said: Said) -> Result<()> {
         // That one answer replaces another is what its caller asked for, so there is no warning.
-        self.with(py, |core| Ok(Labels::one(spot, said).apply(core, false).map(drop)?))
+        self.with(py, |core| Ok(LabelTable::one(spot, said).apply(core, false).map(drop)?))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use castlist_project::{Cluster, Error, JobResult, Report, ScanRequest, Scanned, Status};
+use castlist_project::{ComputeCluster, Error, JobResult, Report, ScanRequest, Scanned, Status};
 use clap::{Args, FromArgMatches};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -27,7 +27,7 @@ impl Dask {
     }
 
     /// For the command line.
-    pub fn at(address: String) -> Box<dyn Cluster> {
+    pub fn at(address: String) -> Box<dyn ComputeCluster> {
         Box::new(Self::new(Python::attach(|py| PyString::new(py, &address).into_any().unbind())))
     }
 
@@ -56,7 +56,7 @@ impl Dask {
     }
 }
 
-impl Cluster for Dask {
+impl ComputeCluster for Dask {
     fn run(
         &self,
         jobs: Vec<String>,

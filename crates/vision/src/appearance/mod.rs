@@ -11,7 +11,7 @@ pub use regions::box_colours;
 use self::regions::Pose;
 use crate::keyframes::Keyframes;
 use crate::vector::{dot, ramp, unit};
-use crate::{Cue, Eye, Observation, Track, rect_at};
+use crate::{Cue, CueVector, Eye, ScannedTrack, rect_at};
 
 /// Below this height of head, in a keyframe's pixels, colours run into each other.
 const CLEAR_HEAD_PIXELS: f32 = 20.0;
@@ -35,16 +35,16 @@ impl Mean {
     }
 
     /// Its quality is the frames' mean, and less where they disagree.
-    fn observation(self, cue: Cue) -> Option<Observation> {
+    fn observation(self, cue: Cue) -> Option<CueVector> {
         let agreement = dot(&self.sum, &self.sum) / self.weight.powi(2);
         let quality = (agreement * self.weight / self.frames.len() as f32).min(1.0);
         let frame = *self.frames.get(self.frames.len() / 2)?;
-        (agreement > 0.0).then(|| Observation { cue, frame, quality, values: unit(self.sum) })
+        (agreement > 0.0).then(|| CueVector { cue, frame, quality, values: unit(self.sum) })
     }
 }
 
 /// Gives each track its observations. The tracks' boxes are in displayed pixels.
-pub fn observe(tracks: &mut [Track], keyframes: &Keyframes) {
+pub fn observe(tracks: &mut [ScannedTrack], keyframes: &Keyframes) {
     let mut means: Vec<BTreeMap<Cue, Mean>> = tracks.iter().map(|_| BTreeMap::new()).collect();
     let mut due = vec![0; tracks.len()];
     for (&(frame, eye), view) in keyframes {
@@ -75,7 +75,7 @@ pub fn observe(tracks: &mut [Track], keyframes: &Keyframes) {
 }
 
 /// `None` unless the track is in this frame, with its boxes in this eye.
-fn pose(track: &Track, frame: u32, eye: Eye) -> Option<Pose> {
+fn pose(track: &ScannedTrack, frame: u32, eye: Eye) -> Option<Pose> {
     (track.eye_at(frame) == eye && (track.first..=track.last).contains(&frame)).then(|| Pose {
         head: rect_at(&track.sightings, frame),
         shows_face: track.shows_face(frame),

@@ -6,7 +6,7 @@
 
 use super::histogram::{Colour, Histogram};
 use crate::Rect;
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::{ramp, unit};
 
 /// A region of which less is visible gives no vector.
@@ -68,7 +68,7 @@ struct Patch {
 }
 
 impl Patch {
-    fn new(view: &View, pose: &Pose, others: &[Pose], window: Rect, cells: usize) -> Self {
+    fn new(view: &EyeView, pose: &Pose, others: &[Pose], window: Rect, cells: usize) -> Self {
         let (centre, side, area) = (pose.head.centre(), pose.head.side(), view.without_bars());
         let in_front = Vec::from_iter(others.iter().filter(|other| other.may_hide(pose)));
         let share = |index: usize| (index as f32 + 0.5) / cells as f32;
@@ -116,7 +116,7 @@ fn blob((u, v): (f32, f32), centre: (f32, f32), radii: (f32, f32)) -> f32 {
 }
 
 /// From the shoulders to the waist, without the throat.
-pub fn clothes(view: &View, pose: &Pose, others: &[Pose]) -> Option<(Vec<f32>, f32)> {
+pub fn clothes(view: &EyeView, pose: &Pose, others: &[Pose]) -> Option<(Vec<f32>, f32)> {
     let lean = pose.lean();
     let trunk = |at @ (u, v): (f32, f32)| {
         let across = 1.0 - ramp((u - lean).abs(), 0.7, 1.6);
@@ -129,7 +129,7 @@ pub fn clothes(view: &View, pose: &Pose, others: &[Pose]) -> Option<(Vec<f32>, f
 }
 
 /// The hair, which is seen from every side; and the hair and face together, where the face is seen.
-pub fn hair_and_head(view: &View, pose: &Pose, others: &[Pose]) -> [Option<(Vec<f32>, f32)>; 2] {
+pub fn hair_and_head(view: &EyeView, pose: &Pose, others: &[Pose]) -> [Option<(Vec<f32>, f32)>; 2] {
     let patch = Patch::new(view, pose, others, Rect { x: -1.1, y: -1.1, width: 2.2, height: 1.7 }, 20);
     let surrounds = |(u, v): (f32, f32)| v < 0.4 && u * u + (v + 0.15).powi(2) > 0.9;
     let (centre, radii) =
@@ -145,7 +145,7 @@ pub fn hair_and_head(view: &View, pose: &Pose, others: &[Pose]) -> [Option<(Vec<
 }
 
 /// The colours of a box, its middle weighing most: enough to know it again a moment later.
-pub fn box_colours(view: &View, rect: Rect) -> Vec<f32> {
+pub fn box_colours(view: &EyeView, rect: Rect) -> Vec<f32> {
     const CELLS: usize = 16;
     let pixels = (0..CELLS * CELLS).map(|index| {
         let [u, v] = [index % CELLS, index / CELLS].map(|cell| (cell as f32 + 0.5) / CELLS as f32);

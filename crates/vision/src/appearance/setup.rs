@@ -1,6 +1,6 @@
 //! A signature of the whole picture, which is alike whenever the camera returns to a set-up.
 
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::{centred, dot, ramp, unit};
 
 /// Columns and rows of luma. Chroma has half as many of each.
@@ -11,7 +11,7 @@ const CHROMA_GAIN: f32 = 2.0;
 const TELLING_CONTRAST: f32 = 8.0;
 
 /// The unit vector and its quality.
-pub fn signature(view: &View) -> (Vec<f32>, f32) {
+pub fn signature(view: &EyeView) -> (Vec<f32>, f32) {
     let (area, (columns, rows)) = (view.without_bars(), GRID);
     // A square root keeps a lamp or a window from outweighing the rest of a dark room.
     let tone = |luma: u8| 16.0 * f32::from(luma.saturating_sub(16)).sqrt();

@@ -3,7 +3,7 @@
 use super::detect::Landmarks;
 use crate::Rect;
 use crate::nets::EMBEDDER_SIDE;
-use crate::picture::View;
+use crate::picture::EyeView;
 
 /// Where ArcFace-style models expect the landmarks in their 112x112 input.
 const TEMPLATE: Landmarks =
@@ -48,7 +48,7 @@ impl Alignment {
     }
 
     /// The part `window` of the template as three planes of `width` by `height`, red first.
-    pub fn rgb(self, view: &View, window: Rect, width: usize, height: usize) -> Vec<f32> {
+    pub fn rgb(self, view: &EyeView, window: Rect, width: usize, height: usize) -> Vec<f32> {
         // Resampling upright first filters properly when shrinking; the turn then needs only neighbours.
         let extent = (self.cos.abs() + self.sin.abs()).max(1e-3) * window.side() * 1.04;
         let area = Rect::around(self.place(window.centre()), extent, extent);

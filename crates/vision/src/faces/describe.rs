@@ -5,7 +5,7 @@ use super::features::Describer;
 use super::search::FaceSearch;
 use crate::constants::describe::*;
 use crate::constants::stereo::LEAST_SIMILARITY;
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::stereo::Disparity;
 use crate::vector::{dot, ramp, standardised};
 use crate::{Eye, Face, Rect, Result};
@@ -21,7 +21,7 @@ const PATCH_SIDE: usize = 32;
 pub struct FacePatch(Vec<f32>);
 
 impl FacePatch {
-    pub fn new(view: &View, rect: Rect) -> Self {
+    pub fn new(view: &EyeView, rect: Rect) -> Self {
         let inner = Rect::around(rect.centre(), 0.8 * rect.width, 0.8 * rect.height);
         Self(standardised(&view.grey(inner, PATCH_SIDE, PATCH_SIDE)))
     }
@@ -42,7 +42,7 @@ impl FacePatch {
 }
 
 /// From 0 to 1, how well a face can be told from others: it is large, sharp, certain and faces the camera.
-pub fn quality(view: &View, face: &Detection, patch: &FacePatch) -> f32 {
+pub fn quality(view: &EyeView, face: &Detection, patch: &FacePatch) -> f32 {
     let size = ramp(face.rect.side() * view.detail(), 14.0, 90.0);
     let frontal = face.landmarks.map_or(1.0, |[left, right, ..]| {
         ramp((right.0 - left.0).hypot(right.1 - left.1) / face.rect.side(), 0.0, 0.3)
@@ -51,7 +51,7 @@ pub fn quality(view: &View, face: &Detection, patch: &FacePatch) -> f32 {
     (size * frontal * sharp).sqrt() * ramp(face.score, 0.55, 0.92)
 }
 
-pub fn thumbnail(view: &View, square: Rect) -> Vec<u8> {
+pub fn thumbnail(view: &EyeView, square: Rect) -> Vec<u8> {
     view.jpeg(square, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 80)
 }
 
@@ -62,8 +62,8 @@ pub struct FaceCrop {
     pub face: Detection,
     /// Whether somebody else drew the box, so that it may hold more than a face, or none.
     pub drawn: bool,
-    pub view: View,
-    pub other_eye: Option<(View, Disparity)>,
+    pub view: EyeView,
+    pub other_eye: Option<(EyeView, Disparity)>,
 }
 
 pub struct FaceModels {

@@ -3,7 +3,7 @@
 use crate::constants::search::LEAST_SCORE;
 use crate::nets::Network;
 use crate::nets::yunet::{CELL_VALUES, STRIDES};
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::ramp;
 use crate::{Rect, Result};
 
@@ -43,7 +43,7 @@ pub struct Ability {
 pub trait FaceDetector: Send + Sync {
     /// The faces in `area` of a view, drawn at `width` by `height` (multiples of 32). Boxes are in those pixels,
     /// and one face may have several.
-    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>>;
+    fn detect(&self, view: &EyeView, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>>;
 
     fn ability(&self) -> Ability {
         Ability { search_pixels: 512.0 * 288.0, smallest_face: 14.0, frontal_only: false }
@@ -53,7 +53,7 @@ pub trait FaceDetector: Send + Sync {
 pub struct YuNet(pub Box<dyn Network>);
 
 impl FaceDetector for YuNet {
-    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+    fn detect(&self, view: &EyeView, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
         Ok(read_yunet(&self.0.run(&view.bgr(area, width, height), width, height)?, width))
     }
 }

@@ -3,7 +3,7 @@
 use super::align::Alignment;
 use super::detect::Detection;
 use crate::nets::{EMBEDDER_SIDE, Embedder};
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::{dot, ramp, standardised, unit};
 use crate::{Rect, Result};
 
@@ -18,7 +18,7 @@ pub trait Describer: Send + Sync {
     fn space(&self) -> String;
 
     /// A face's features, and their quality from 0 to 1 if they tell it.
-    fn features(&self, view: &View, face: &Detection) -> Result<(Vec<f32>, Option<f32>)>;
+    fn features(&self, view: &EyeView, face: &Detection) -> Result<(Vec<f32>, Option<f32>)>;
 
     /// About 0.1 for two people and above 0.35 for one, if both faces are good.
     fn similarity(&self, a: &[f32], b: &[f32]) -> f32 {
@@ -36,7 +36,7 @@ impl Describer for Embedder {
         self.space.clone()
     }
 
-    fn features(&self, view: &View, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
+    fn features(&self, view: &EyeView, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
         let whole = Rect { x: 0.0, y: 0.0, width: EMBEDDER_SIDE as f32, height: EMBEDDER_SIDE as f32 };
         let alignment = face.landmarks.as_ref().map_or(Alignment::of_box(face.rect), Alignment::of_landmarks);
         let embedding = self.embed(alignment.rgb(view, whole, EMBEDDER_SIDE, EMBEDDER_SIDE))?;
@@ -56,7 +56,7 @@ impl Describer for Pixels {
         if self.aligned { "pixels-aligned" } else { "pixels" }.into()
     }
 
-    fn features(&self, view: &View, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
+    fn features(&self, view: &EyeView, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
         let greys = if let Some(landmarks) = &face.landmarks {
             let rgb = Alignment::of_landmarks(landmarks).rgb(view, PIXEL_WINDOW, PIXEL_COLUMNS, PIXEL_ROWS);
             let count = PIXEL_ROWS * PIXEL_COLUMNS;

@@ -3,7 +3,7 @@
 use super::detect::{Ability, Detection, FaceDetector, distinct};
 use crate::constants::link::SIZE_CHANGE;
 use crate::constants::search::*;
-use crate::picture::{View, mapped};
+use crate::picture::{EyeView, mapped};
 use crate::stereo::Disparity;
 use crate::{Eye, Rect, Result};
 
@@ -24,7 +24,7 @@ impl FaceSearch {
     }
 
     /// The faces in `area`, drawn at `width` by `height` (multiples of 32), best first.
-    pub fn in_area(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+    pub fn in_area(&self, view: &EyeView, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
         let mut found = self.detector.detect(view, area, width, height)?;
         let canvas = Rect { x: 0.0, y: 0.0, width: width as f32, height: height as f32 };
         for detection in &mut found {
@@ -38,7 +38,7 @@ impl FaceSearch {
     }
 
     /// The size at which a shot's full search starts, as a factor on displayed pixels.
-    pub fn usual_scale(&self, view: &View) -> f32 {
+    pub fn usual_scale(&self, view: &EyeView) -> f32 {
         let area = view.area();
         let scale = match self.min_face {
             Some(share) => self.ability.smallest_face / (share * area.height),
@@ -48,12 +48,12 @@ impl FaceSearch {
     }
 
     /// Whether following this many faces one by one costs more than a full search.
-    pub fn whole_is_cheaper(&self, view: &View, scale: f32, faces: usize) -> bool {
+    pub fn whole_is_cheaper(&self, view: &EyeView, scale: f32, faces: usize) -> bool {
         (2 * faces * WINDOW * WINDOW) as f32 > view.area().area() * scale * scale
     }
 
     /// Every face in the picture. `scale` doubles while there are several faces at the edge of what it shows.
-    pub fn whole(&self, view: &View, scale: &mut f32) -> Result<Vec<Detection>> {
+    pub fn whole(&self, view: &EyeView, scale: &mut f32) -> Result<Vec<Detection>> {
         loop {
             let mut found = self.at_scale(view, view.area(), *scale)?;
             let tiny = found.iter().filter(|face| {
@@ -79,7 +79,7 @@ impl FaceSearch {
     }
 
     /// The faces of a photograph, which may be a wide group or cropped to the cheeks.
-    pub fn in_photo(&self, view: &View) -> Result<Vec<Detection>> {
+    pub fn in_photo(&self, view: &EyeView) -> Result<Vec<Detection>> {
         let mut found = vec![];
         for (room, side) in [(1.0, 640), (1.3, 256), (2.0, WINDOW)] {
             found.extend(self.in_area(view, view.area().squared(room), side, side)?);
@@ -89,7 +89,7 @@ impl FaceSearch {
     }
 
     /// Faces of about the size of `rect`, near it. `reach` widens the search sideways, in displayed pixels.
-    pub fn near(&self, view: &View, rect: Rect, reach: f32) -> Result<Vec<Detection>> {
+    pub fn near(&self, view: &EyeView, rect: Rect, reach: f32) -> Result<Vec<Detection>> {
         let side = 2.0 * rect.side();
         let width = (WINDOW as f32 * (1.0 + (2.0 * reach - rect.side()).max(0.0) / side)).min(512.0);
         // Few sizes, since a runtime plans anew for each.
@@ -114,7 +114,7 @@ impl FaceSearch {
     /// The face that `rect` is in the eye `from`, in a view of the other eye.
     pub fn in_other_eye(
         &self,
-        view: &View,
+        view: &EyeView,
         rect: Rect,
         from: Eye,
         disparity: &Disparity,
@@ -133,20 +133,20 @@ impl FaceSearch {
     }
 
     /// The same face, from a look at the size that suits the detector best.
-    pub fn closer(&self, view: &View, rect: Rect) -> Result<Option<Detection>> {
+    pub fn closer(&self, view: &EyeView, rect: Rect) -> Result<Option<Detection>> {
         let found = self.in_area(view, rect.squared(1.7), CLOSE_WINDOW, CLOSE_WINDOW)?;
         Ok(found.into_iter().find(|face| face.rect.overlap(rect) > 0.4))
     }
 
     /// The face in a box that somebody else drew, perhaps round a whole person.
-    pub fn inside(&self, view: &View, rect: Rect) -> Result<Option<Detection>> {
+    pub fn inside(&self, view: &EyeView, rect: Rect) -> Result<Option<Detection>> {
         let found = self.in_area(view, rect.squared(1.4), CLOSE_WINDOW, CLOSE_WINDOW)?;
         Ok(found.into_iter().find(|face| {
             face.score >= PROBABLE_SCORE && face.rect.intersection(rect).area() > 0.5 * face.rect.area()
         }))
     }
 
-    fn at_scale(&self, view: &View, area: Rect, scale: f32) -> Result<Vec<Detection>> {
+    fn at_scale(&self, view: &EyeView, area: Rect, scale: f32) -> Result<Vec<Detection>> {
         // A few pixels too many are squeezed in, and the rest of the last 32 is black.
         let fit = |length: f32| {
             let size = ((length * scale * 0.97) as usize).next_multiple_of(32).max(64);

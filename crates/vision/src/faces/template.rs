@@ -8,9 +8,9 @@ use crate::appearance::box_colours;
 use crate::constants::template::*;
 use crate::keyframes::{Coverage, Keyframes};
 use crate::matching::{Grid, find};
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::dot;
-use crate::{Eye, Rect, Sighting, Track, rect_at};
+use crate::{Eye, Rect, ScannedTrack, Sighting, rect_at};
 
 /// A template's side in faces and in cells, and how many cells it may move in a step.
 const TEMPLATE_SIDES: f32 = 1.15;
@@ -18,7 +18,11 @@ const CELLS: usize = 18;
 const REACH: usize = 9;
 
 /// A head that reaches the first face of a later track joins it. Any other face ends it.
-pub fn extend_by_template(mut tracks: Vec<Track>, frames: &Keyframes, coverage: &Coverage) -> Vec<Track> {
+pub fn extend_by_template(
+    mut tracks: Vec<ScannedTrack>,
+    frames: &Keyframes,
+    coverage: &Coverage,
+) -> Vec<ScannedTrack> {
     tracks.sort_by_key(|track| track.first);
     for backwards in [false, true] {
         let mut at = 0;
@@ -48,14 +52,14 @@ pub fn extend_by_template(mut tracks: Vec<Track>, frames: &Keyframes, coverage: 
 
 /// The head beyond one end of a track, and the track whose face it runs into.
 fn follow(
-    track: &Track,
-    all: &[Track],
+    track: &ScannedTrack,
+    all: &[ScannedTrack],
     frames: &Keyframes,
     backwards: bool,
 ) -> (Vec<Sighting>, Option<usize>) {
     let end = track.sightings[if backwards { 0 } else { track.sightings.len() - 1 }];
     let (key, eye) = ((end.frame, end.eye), end.eye);
-    let in_eye = |(&(frame, own), view): (&(u32, Eye), &View)| (own == eye).then(|| (frame, view.clone()));
+    let in_eye = |(&(frame, own), view): (&(u32, Eye), &EyeView)| (own == eye).then(|| (frame, view.clone()));
     let (mut before, mut after) = (
         frames.range(..key).rev().filter_map(in_eye),
         frames.range((Excluded(key), Unbounded)).filter_map(in_eye),
@@ -63,7 +67,7 @@ fn follow(
     let Some(mut view) = frames.get(&key).cloned().or_else(|| Some(before.next()?.1)) else {
         return (vec![], None);
     };
-    let onwards: &mut dyn Iterator<Item = (u32, View)> = if backwards { &mut before } else { &mut after };
+    let onwards: &mut dyn Iterator<Item = (u32, EyeView)> = if backwards { &mut before } else { &mut after };
     let (mut rect, colours, mut path) = (end.rect, box_colours(&view, end.rect), vec![]);
     for (frame, next) in onwards {
         let template = Grid::of(&view, rect.squared(TEMPLATE_SIDES), CELLS, CELLS);
@@ -80,7 +84,7 @@ fn follow(
         {
             break;
         }
-        let is_there = |other: &Track| {
+        let is_there = |other: &ScannedTrack| {
             !std::ptr::eq(other, track)
                 && other.shows_face(frame)
                 && rect_at(&other.sightings, frame).overlap(moved) > MEETING_OVERLAP

@@ -14,7 +14,7 @@ use super::tracks::TrackMaker;
 use crate::constants::link::*;
 use crate::constants::search::{CHANGE, SECONDS, START_SCORE};
 use crate::keyframes::{Coverage, Keyframes, SampledFrame, Schedule};
-use crate::{Error, Eye, GivenBox, Result, Track};
+use crate::{Error, Eye, GivenBox, Result, ScannedTrack};
 
 pub const MAX_FACES_PER_FRAME: usize = 1000;
 
@@ -73,7 +73,7 @@ impl<'a> FaceTracker<'a> {
     }
 
     /// The face tracks, and pictures of the frames of their best faces.
-    pub fn finish(mut self, coverage: &Coverage) -> Result<(Vec<Track>, Keyframes)> {
+    pub fn finish(mut self, coverage: &Coverage) -> Result<(Vec<ScannedTrack>, Keyframes)> {
         self.recent.clear();
         for tracklet in self.tracklets.drain(..) {
             self.maker.add(tracklet)?;

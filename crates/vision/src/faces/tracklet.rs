@@ -7,8 +7,8 @@ use super::detect::Detection;
 use crate::constants::describe::STRETCH_SECONDS;
 use crate::constants::link::{DOUBTFUL_COST, GAP_COST, JUMP_SIMILARITY, LONGEST_JUMP_SIDES, SIZE_CHANGE};
 use crate::keyframes::SampledFrame;
-use crate::media::Sample;
-use crate::picture::View;
+use crate::media::DecodedFrame;
+use crate::picture::EyeView;
 use crate::{Eye, Rect};
 
 /// A detection and the eye that made it.
@@ -36,7 +36,7 @@ pub struct Candidate {
     /// Its quality as far as can be told without describing it.
     pub quality: f32,
     pub crop: FaceCrop,
-    pub keyframe: View,
+    pub keyframe: EyeView,
 }
 
 struct BestOfStretch {
@@ -101,7 +101,7 @@ impl Tracklet {
     }
 
     pub fn push(&mut self, frame: &Rc<SampledFrame>, seen: EyeDetection) {
-        let (view, Sample { frame: number, time, .. }) = (frame.view(seen.eye), &frame.sample);
+        let (view, DecodedFrame { frame: number, time, .. }) = (frame.view(seen.eye), &frame.sample);
         let patch = FacePatch::new(view, seen.face.rect);
         let cost = self.cost(frame, seen, &patch);
         // Stretches lengthen with the tracklet, which keeps a long one's candidates few.

@@ -5,12 +5,12 @@ use super::tracklet::{Candidate, Tracklet, TrackletPoint};
 use crate::constants::describe::*;
 use crate::constants::link::{CERTAIN_SCORE, DOUBTFUL_COST, FAST_SIDES, FEW_SAMPLES};
 use crate::keyframes::{Coverage, Keyframes};
-use crate::{Face, Rect, Result, Sighting, Track};
+use crate::{Face, Rect, Result, ScannedTrack, Sighting};
 
 pub struct TrackMaker<'a> {
     models: &'a FaceModels,
     /// Each with whether its boxes were given. Those are exact, where sampled ones stand for the frames round them.
-    tracks: Vec<(Track, bool)>,
+    tracks: Vec<(ScannedTrack, bool)>,
     keyframes: Keyframes,
 }
 
@@ -47,7 +47,7 @@ impl<'a> TrackMaker<'a> {
             };
             let sightings = tracklet.points[start..end].iter().map(sighting).collect();
             let faces = own.into_iter().map(|(_, face)| face).collect();
-            self.tracks.push((Track { sightings, faces, ..Track::default() }, exact));
+            self.tracks.push((ScannedTrack { sightings, faces, ..ScannedTrack::default() }, exact));
             end = start;
         }
         Ok(())
@@ -120,7 +120,7 @@ impl<'a> TrackMaker<'a> {
         starts
     }
 
-    pub fn finish(self, coverage: &Coverage) -> (Vec<Track>, Keyframes) {
+    pub fn finish(self, coverage: &Coverage) -> (Vec<ScannedTrack>, Keyframes) {
         let tracks = self.tracks.into_iter().map(|(mut track, exact)| {
             let seen = [track.sightings[0].frame, track.sightings[track.sightings.len() - 1].frame];
             let span = if exact { seen } else { coverage.span(seen[0], seen[1]) };
@@ -145,7 +145,7 @@ fn moved_on(from: Sighting, to: Sighting, frame: u32) -> Option<Sighting> {
 }
 
 /// One track of several, at least one, that are one person's and share no frame.
-pub fn join(mut tracks: Vec<Track>) -> Track {
+pub fn join(mut tracks: Vec<ScannedTrack>) -> ScannedTrack {
     tracks.sort_by_key(|track| track.first);
     let mut joined = tracks.remove(0);
     for track in tracks {

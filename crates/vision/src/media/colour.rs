@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Matrix {
+pub enum ColourMatrix {
     /// Of a photograph, or of a film that an earlier version probed. It is read as BT.601.
     #[default]
     Unknown,
@@ -14,7 +14,7 @@ pub enum Matrix {
     Smpte240m,
 }
 
-impl Matrix {
+impl ColourMatrix {
     /// From ffprobe's `color_space`. Without one, players go by the picture's size.
     pub(crate) fn of_stream(tag: &str, (width, height): (u32, u32)) -> Self {
         match tag {
@@ -88,8 +88,11 @@ mod tests {
 
     #[test]
     fn each_standards_green_bar_is_green() {
-        let bars =
-            [(Matrix::Bt601, [145, 54, 34]), (Matrix::Bt709, [173, 42, 26]), (Matrix::Bt2020, [164, 47, 25])];
+        let bars = [
+            (ColourMatrix::Bt601, [145, 54, 34]),
+            (ColourMatrix::Bt709, [173, 42, 26]),
+            (ColourMatrix::Bt2020, [164, 47, 25]),
+        ];
         for (matrix, green) in bars {
             let [luma, cb, cr] = green.map(f32::from);
             let bgr = matrix

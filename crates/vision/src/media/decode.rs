@@ -14,7 +14,7 @@ use super::cuts::{MINIATURE_HEIGHT, MINIATURE_WIDTH, Miniature};
 use super::damage::Damage;
 use super::display::{DEINTERLACE, RUN_UP_SECONDS, to_sdr};
 use super::ffmpeg::{self, Nut, Running, Watch};
-use crate::picture::{Picture, View, even};
+use crate::picture::{EyeView, Picture, even};
 use crate::{Eye, Film, Packing, Result};
 
 /// Larger pictures are shrunk to this many pixels an eye: faces that need more are too small to name.
@@ -39,10 +39,10 @@ pub enum Decoded {
     Packet(f64),
     Miniature(f64, Miniature),
     /// The frame of the latest miniature, one view an eye.
-    Views(f64, Vec<View>),
+    Views(f64, Vec<EyeView>),
 }
 
-pub struct Decoder<'a> {
+pub struct VideoDecoder<'a> {
     film: &'a Film,
     nut: Nut<Running>,
     /// The number of the miniatures' stream: 1 after packets, else 0.
@@ -56,7 +56,7 @@ pub struct Decoder<'a> {
     early: Vec<f64>,
 }
 
-impl<'a> Decoder<'a> {
+impl<'a> VideoDecoder<'a> {
     /// Frames before `from` seconds may come too.
     pub fn start(film: &'a Film, from: f64, sampling: Sampling, stall_seconds: f64) -> Result<Self> {
         let seek = from - RESUME_RUN_UP - if film.coding.indexed { 0.0 } else { RUN_UP_SECONDS };

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::colour::Matrix;
+use super::colour::ColourMatrix;
 use super::ffmpeg::{self, Running};
-use crate::picture::{Picture, View, even};
+use crate::picture::{EyeView, Picture, even};
 use crate::{Coding, Error, Eye, Film, Packing, Rect, Result, Settings};
 
 /// Without an index a seek may land anywhere between key frames, so decoding starts this much earlier.
@@ -21,7 +21,7 @@ impl Film {
     }
 
     /// [`Self::display_graph`] with the colours converted to `matrix`.
-    pub fn display_graph_in(&self, eye: Eye, matrix: Matrix) -> String {
+    pub fn display_graph_in(&self, eye: Eye, matrix: ColourMatrix) -> String {
         self.eye_graph(eye, (self.width as usize, self.height as usize), matrix)
     }
 
@@ -31,7 +31,7 @@ impl Film {
         Ok(view.whole_jpeg(f32::INFINITY, 88))
     }
 
-    pub(crate) fn frame_view(&self, time: f64, eye: Eye, max_width: u32) -> Result<View> {
+    pub(crate) fn frame_view(&self, time: f64, eye: Eye, max_width: u32) -> Result<EyeView> {
         let scale = (max_width as f32 / self.width as f32).min(1.0);
         let [width, height] = [self.width, self.height].map(|length| even(length as f32 * scale));
         // Times are rounded on their way here, so aim a little before the frame.
@@ -49,19 +49,19 @@ impl Film {
         if planes.len() != Picture::bytes(width, height) {
             return Err(failure(format!("it has no frame at {time:.3} s")));
         }
-        Ok(View::whole(Picture::new(width, height, planes, None).with_matrix(self.coding.matrix)))
+        Ok(EyeView::whole(Picture::new(width, height, planes, None).with_matrix(self.coding.matrix)))
     }
 
     /// One view for each eye of a frame that holds both, and is stored at this size.
-    pub(crate) fn views(&self, frame: Picture, (width, height): (usize, usize)) -> Vec<View> {
+    pub(crate) fn views(&self, frame: Picture, (width, height): (usize, usize)) -> Vec<EyeView> {
         let picture = Arc::new(frame.with_matrix(self.coding.matrix));
         let eyes = [Eye::Left, Eye::Right].into_iter().take(1 + usize::from(self.layout.is_stereo()));
         eyes.map(|eye| self.share_of(eye).scaled(width as f32, height as f32))
-            .map(|stored| View::new(Arc::clone(&picture), stored, self.width as f32, self.height as f32))
+            .map(|stored| EyeView::new(Arc::clone(&picture), stored, self.width as f32, self.height as f32))
             .collect()
     }
 
-    fn eye_graph(&self, eye: Eye, size: (usize, usize), matrix: Matrix) -> String {
+    fn eye_graph(&self, eye: Eye, size: (usize, usize), matrix: ColourMatrix) -> String {
         let (source, coding) = self.source(eye);
         let crop = match self.layout.packing {
             Packing::SideBySide | Packing::TopBottom => {
@@ -84,7 +84,7 @@ impl Film {
             _ => (format!("0:{stream}"), &self.coding),
         };
         // From FFmpeg 7.1 the scaler refuses tags that are zero, reserved or merely rare.
-        let matrix = if coding.hdr.is_some() { Matrix::Bt2020 } else { coding.matrix };
+        let matrix = if coding.hdr.is_some() { ColourMatrix::Bt2020 } else { coding.matrix };
         (format!("[{label}]{},", tags(matrix)), coding)
     }
 
@@ -108,9 +108,9 @@ impl Film {
 }
 
 /// A filter that tags frames as SDR in `matrix`, or with the matrix that they have if it is unknown.
-fn tags(matrix: Matrix) -> String {
-    let primaries = if matrix == Matrix::Bt2020 { "bt2020" } else { "bt709" };
-    let name = if matrix == Matrix::Unknown { "auto" } else { matrix.name() };
+fn tags(matrix: ColourMatrix) -> String {
+    let primaries = if matrix == ColourMatrix::Bt2020 { "bt2020" } else { "bt709" };
+    let name = if matrix == ColourMatrix::Unknown { "auto" } else { matrix.name() };
     format!("setparams=color_primaries={primaries}:color_trc=bt709:colorspace={name}")
 }
 
@@ -120,12 +120,12 @@ fn tags(matrix: Matrix) -> String {
 pub(super) fn to_sdr(
     coding: &Coding,
     (width, height): (usize, usize),
-    matrix: Matrix,
+    matrix: ColourMatrix,
     scaler: &str,
 ) -> String {
     let scale = format!("scale={width}:{height}:flags={scaler}");
     let nits = match coding.hdr.as_deref() {
-        None if matrix == coding.matrix || matrix == Matrix::Unknown => {
+        None if matrix == coding.matrix || matrix == ColourMatrix::Unknown => {
             return format!("{scale}:out_range=tv,setsar=1");
         }
         None => {
@@ -147,7 +147,7 @@ pub(super) fn to_sdr(
     let curve = format!("'st(1,({nits})/203);maxval*pow(if(lt(ld(1),0.5),ld(1),1-0.25/ld(1)),1/2.4)'");
     // Part of the way from BT.2020 to BT.709 primaries: the matrix is meant for linear light.
     let gamut = "rr=1.5:rg=-0.45:rb=-0.05:gr=-0.11:gg=1.12:gb=-0.01:br=-0.02:bg=-0.09:bb=1.11";
-    let matrix = if matrix == Matrix::Unknown { Matrix::Bt601 } else { matrix };
+    let matrix = if matrix == ColourMatrix::Unknown { ColourMatrix::Bt601 } else { matrix };
     format!(
         "{scale}:in_color_matrix=bt2020,format=gbrp10le,lutrgb=r={curve}:g={curve}:b={curve},\
          colorchannelmixer={gamut},scale=out_color_matrix={}:out_range=tv,format=yuv420p,{},setsar=1",

@@ -20,12 +20,12 @@ mod report;
 mod shots;
 mod turn;
 
-pub use colour::Matrix;
-pub(crate) use decode::{Decoder, Sampling};
+pub use colour::ColourMatrix;
+pub(crate) use decode::{Sampling, VideoDecoder};
 pub use kinds::{FileKind, dvd_title, image_sequences, is_photo_name, quoted};
 pub(crate) use photo::read_photo;
 pub use probe::{probe, probe_within};
 pub use rate::Rate;
 pub use report::MAX_PICTURE_SIDE;
-pub(crate) use shots::{Sample, Shot, Step, read_shots};
+pub(crate) use shots::{DecodedFrame, DecodedShot, ShotEvent, read_shots};
 pub use turn::TurnCheck;

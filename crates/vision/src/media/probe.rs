@@ -6,7 +6,7 @@ use std::thread;
 use serde_json::Value;
 
 use super::clock::Clock;
-use super::colour::Matrix;
+use super::colour::ColourMatrix;
 use super::mp4::{Edits, Movie};
 use super::report::{StreamReport, is_moving_picture, number, ratio, size, tag, tagged_end, text};
 use super::{ffmpeg, layout, packets};
@@ -172,9 +172,9 @@ impl StreamReport<'_> {
             pixel_aspect: Some(aspect),
             interlaced,
             matrix: if is_rgb || hdr.is_some() {
-                Matrix::Bt601
+                ColourMatrix::Bt601
             } else {
-                Matrix::of_stream(matrix_tag, (width, height))
+                ColourMatrix::of_stream(matrix_tag, (width, height))
             },
             reserved_matrix: matrix_tags.contains(&"reserved"),
             hdr: hdr.map(String::from),

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::cuts::{Miniature, is_cut};
-use super::decode::{Decoded, Decoder, SAME_TIME};
-use crate::picture::View;
+use super::decode::{Decoded, SAME_TIME, VideoDecoder};
+use crate::picture::EyeView;
 use crate::{Film, Result, Resume, Span};
 
 /// A longer shot is handed on in parts, which bounds memory and what an interrupted scan repeats.
@@ -17,18 +17,18 @@ const LEAST_HOLD_FRAMES: f64 = 3.0;
 const LOOK_AHEAD: usize = 2;
 
 /// A frame to look for faces in.
-pub struct Sample {
+pub struct DecodedFrame {
     pub frame: u32,
     pub time: f64,
     /// Left eye first.
-    pub views: Vec<View>,
+    pub views: Vec<EyeView>,
     /// How much the picture has changed since the previous sample, in mean grey levels.
     pub change: f32,
 }
 
 /// A shot, a part of a long one, or a stretch that could not be decoded.
 #[derive(Debug, Default, PartialEq)]
-pub struct Shot {
+pub struct DecodedShot {
     pub first_frame: u32,
     pub times: Vec<f64>,
     pub end: f64,
@@ -37,17 +37,17 @@ pub struct Shot {
 }
 
 /// A shot's samples come first, then the shot itself.
-pub enum Step {
-    Sample(Sample),
-    End(Shot),
+pub enum ShotEvent {
+    Sample(DecodedFrame),
+    End(DecodedShot),
 }
 
 /// Decodes to the end, handing on everything from `resume`.
 pub fn read_shots(
-    decoder: &mut Decoder,
+    decoder: &mut VideoDecoder,
     film: &Film,
     resume: Resume,
-    emit: impl FnMut(Step) -> Result<()>,
+    emit: impl FnMut(ShotEvent) -> Result<()>,
 ) -> Result<()> {
     let mut damage = decoder.damage();
     let damaged = move |gap| damage.explains(gap);
@@ -62,7 +62,7 @@ struct PendingFrame {
     time: f64,
     miniature: Miniature,
     change: f32,
-    views: Option<Vec<View>>,
+    views: Option<Vec<EyeView>>,
 }
 
 struct Cutter<D, E> {
@@ -78,10 +78,10 @@ struct Cutter<D, E> {
     earlier: [f32; 2],
     latest: Option<f64>,
     last_sampled: Option<Miniature>,
-    shot: Shot,
+    shot: DecodedShot,
 }
 
-impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> {
+impl<D: FnMut(Span) -> Result<bool>, E: FnMut(ShotEvent) -> Result<()>> Cutter<D, E> {
     fn new(resume: Resume, frame_seconds: f64, damaged: D, emit: E) -> Self {
         Self {
             resume,
@@ -93,7 +93,11 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
             earlier: [0.0; 2],
             latest: None,
             last_sampled: None,
-            shot: Shot { first_frame: resume.frame, after_cut: resume.frame == 0, ..Shot::default() },
+            shot: DecodedShot {
+                first_frame: resume.frame,
+                after_cut: resume.frame == 0,
+                ..DecodedShot::default()
+            },
         }
     }
 
@@ -150,7 +154,7 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
         let change = self.last_sampled.as_ref().map_or(0.0, |before| before.change(&miniature));
         self.last_sampled = Some(miniature);
         let frame = self.shot.first_frame + self.shot.times.len() as u32 - 1;
-        (self.emit)(Step::Sample(Sample { frame, time, views, change }))
+        (self.emit)(ShotEvent::Sample(DecodedFrame { frame, time, views, change }))
     }
 
     /// Takes the times of the undecoded frames between the latest decoded one and `time`.
@@ -177,10 +181,12 @@ impl<D: FnMut(Span) -> Result<bool>, E: FnMut(Step) -> Result<()>> Cutter<D, E> 
         if self.shot.times.is_empty() && self.shot.missing.is_none() {
             return Ok(());
         }
-        let next =
-            Shot { first_frame: self.shot.first_frame + self.shot.times.len() as u32, ..Shot::default() };
+        let next = DecodedShot {
+            first_frame: self.shot.first_frame + self.shot.times.len() as u32,
+            ..DecodedShot::default()
+        };
         let shot = std::mem::replace(&mut self.shot, next);
-        (self.emit)(Step::End(Shot { end, ..shot }))
+        (self.emit)(ShotEvent::End(DecodedShot { end, ..shot }))
     }
 
     fn report_missing(&mut self, undecoded: Vec<f64>, span: Span) -> Result<()> {
@@ -226,10 +232,10 @@ mod tests {
         resume: Resume,
         damaged: bool,
         claimed: f64,
-    ) -> Vec<Shot> {
+    ) -> Vec<DecodedShot> {
         let mut shots = vec![];
         let keep = |step| {
-            shots.extend(if let Step::End(shot) = step { Some(shot) } else { None });
+            shots.extend(if let ShotEvent::End(shot) = step { Some(shot) } else { None });
             Ok(())
         };
         let mut cutter = Cutter::new(resume, 0.04, |_| Ok(damaged), keep);

@@ -28,7 +28,7 @@ const EXACT: &str = "CASTLIST_EXACT";
 
 /// YuNet, for pictures of any size that is a multiple of 32.
 pub fn face_detector(settings: &Settings) -> Result<Box<dyn Network>> {
-    let mut model = onnx::Model::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
+    let mut model = onnx::OnnxModel::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
     yunet::rewrite(model.graph());
     load("YuNet", model.bytes(), settings.runtime)
 }
@@ -52,7 +52,7 @@ type Size = (usize, usize);
 
 /// A model with no declared size of picture, and the size that it did declare.
 pub fn with_free_size(name: &str, file: &[u8]) -> Result<(Vec<u8>, Option<Size>)> {
-    let mut model = onnx::Model::parse(name, file)?;
+    let mut model = onnx::OnnxModel::parse(name, file)?;
     let graph = model.graph();
     let input = graph.input.first_mut().ok_or_else(|| failure(name, "it is not an ONNX file"))?;
     let declared = input.picture_size();
@@ -78,7 +78,7 @@ impl Embedder {
         if let Some(path) = &settings.embedder {
             return Self::from_file(path, Backend::choose(settings.runtime)?);
         }
-        let mut model = onnx::Model::parse("SFace", &files::SFACE.read(settings.models.as_deref())?)?;
+        let mut model = onnx::OnnxModel::parse("SFace", &files::SFACE.read(settings.models.as_deref())?)?;
         let backend = Backend::choose(settings.runtime)?;
         let head = sface::rewrite(model.graph());
         if matches!(backend, Backend::Onnx(_)) {
@@ -99,7 +99,7 @@ impl Embedder {
         let (name, bytes) =
             (path.display().to_string(), std::fs::read(path).map_err(Error::unreadable(path))?);
         // Models converted from MXNet begin by subtracting and scaling; the others leave that to the caller.
-        let mut model = onnx::Model::parse(&name, &bytes)?;
+        let mut model = onnx::OnnxModel::parse(&name, &bytes)?;
         let steps =
             model.graph().node.iter().filter(|node| node.op_type != "Constant" && node.op_type != "Identity");
         let centred = !steps.take(2).any(|node| ["Sub", "Mul", "Div"].contains(&&*node.op_type));

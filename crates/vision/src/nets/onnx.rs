@@ -12,7 +12,7 @@ const INT_ATTRIBUTE: i32 = 2;
 const INTS_ATTRIBUTE: i32 = 7;
 
 #[derive(Clone, Message)]
-pub struct Model {
+pub struct OnnxModel {
     #[prost(int64, tag = "1")]
     ir_version: i64,
     #[prost(message, required, tag = "7")]
@@ -32,7 +32,7 @@ struct Opset {
 #[derive(Clone, Message)]
 pub struct OnnxGraph {
     #[prost(message, repeated, tag = "1")]
-    pub node: Vec<Node>,
+    pub node: Vec<Operation>,
     #[prost(string, tag = "2")]
     name: String,
     #[prost(message, repeated, tag = "5")]
@@ -44,7 +44,7 @@ pub struct OnnxGraph {
 }
 
 #[derive(Clone, Message)]
-pub struct Node {
+pub struct Operation {
     #[prost(string, repeated, tag = "1")]
     pub input: Vec<String>,
     #[prost(string, repeated, tag = "2")]
@@ -130,7 +130,7 @@ struct Dimension {
     value: Option<i64>,
 }
 
-impl Model {
+impl OnnxModel {
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         Self::decode(bytes)
             .map_err(|_| Error::Model { name: name.into(), why: "it is not an ONNX file".into() })
@@ -174,7 +174,7 @@ impl OnnxGraph {
     }
 }
 
-impl Node {
+impl Operation {
     pub fn new(op_type: &str, input: &[&str], output: &str) -> Self {
         let input = input.iter().map(|&name| name.into()).collect();
         Self { op_type: op_type.into(), input, output: vec![output.into()], ..Self::default() }

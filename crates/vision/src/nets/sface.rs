@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::onnx::{Node, OnnxGraph, Tensor, ValueInfo};
+use super::onnx::{OnnxGraph, Operation, Tensor, ValueInfo};
 
 /// The side of the aligned face that SFace and other embedders take.
 pub const EMBEDDER_SIDE: usize = 112;
@@ -22,7 +22,7 @@ struct Quantised {
 }
 
 impl Quantised {
-    fn take(node: &Node, constants: &mut Constants) -> Self {
+    fn take(node: &Operation, constants: &mut Constants) -> Self {
         let [weights, scales, zeros] =
             [0, 1, 2].map(|index| constants.remove(&node.input[index]).expect("a constant"));
         let columns = weights.dims[weights.dims.len() - 1] as usize;
@@ -102,7 +102,7 @@ pub fn rewrite(graph: &mut OnnxGraph) -> Head {
     let mut constants: Constants =
         graph.initializer.drain(..).map(|tensor| (tensor.name.clone(), tensor)).collect();
     let mut quantised = HashMap::new();
-    let mut nodes: Vec<Node> = vec![];
+    let mut nodes: Vec<Operation> = vec![];
     let mut head: Option<Head> = None;
     for node in std::mem::take(&mut graph.node) {
         let output = &node.output[0];
@@ -158,7 +158,7 @@ pub fn rewrite(graph: &mut OnnxGraph) -> Head {
 }
 
 /// A batch norm as a gain and an offset for each channel.
-fn batch_norm(node: &Node, constants: &Constants) -> (Vec<f32>, Vec<f32>) {
+fn batch_norm(node: &Operation, constants: &Constants) -> (Vec<f32>, Vec<f32>) {
     let [gamma, beta, mean, variance] = [1, 2, 3, 4].map(|index| constants[&node.input[index]].floats());
     let epsilon = node.attribute("epsilon").and_then(|attribute| attribute.f).unwrap_or(1e-5);
     let gain = |at: usize| gamma[at] / (variance[at] + epsilon).sqrt();

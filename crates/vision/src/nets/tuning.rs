@@ -1,6 +1,6 @@
 //! Respells SFace's layers in the forms that ONNX Runtime runs fastest.
 
-use super::onnx::{Model, Node, OnnxGraph, Tensor};
+use super::onnx::{OnnxGraph, OnnxModel, Operation, Tensor};
 
 /// The domain of ONNX Runtime's own operators.
 const CONTRIB: &str = "com.microsoft";
@@ -16,7 +16,7 @@ pub fn has_byte_arithmetic() -> bool {
 }
 
 /// With `quantise` the embeddings move a little, to a cosine of about 0.999; without it, only by rounding.
-pub fn tune(model: &mut Model, quantise: bool) {
+pub fn tune(model: &mut OnnxModel, quantise: bool) {
     model.import(CONTRIB, 1);
     let graph = model.graph();
     let is_wide_mix = |dims: &[i64]| dims[1] >= LEAST_QUANTISED_CHANNELS && dims[2..] == [1, 1];
@@ -33,7 +33,7 @@ pub fn tune(model: &mut Model, quantise: bool) {
 
 /// Pictures stay in a blocked layout between convolutions but leave it for every PReLU, which then takes most
 /// of the time. a·x + (1 − a)·ReLU(x) stays in that layout.
-fn split_prelu(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
+fn split_prelu(graph: &mut OnnxGraph, node: &Operation) -> Vec<Operation> {
     let (input, output) = (&node.input[0], &node.output[0]);
     let slopes = graph.constant(&node.input[1]).floats();
     let rest: Vec<f32> = slopes.iter().map(|slope| 1.0 - slope).collect();
@@ -41,22 +41,22 @@ fn split_prelu(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
     let mut scale = |input: &str, factors: &[f32], output: &str| {
         let channels = factors.len() as i64;
         let weights = graph.add(Tensor::of_floats(&format!("{output}_by"), vec![channels, 1, 1, 1], factors));
-        Node::new("Conv", &[input, &weights], output)
+        Operation::new("Conv", &[input, &weights], output)
             .with_integer("group", channels)
             .with_integers("kernel_shape", &[1, 1])
     };
     // A ReLU costs nothing after a convolution, but can change places only with positive factors.
     let [one, two] = if rest.iter().all(|&factor| factor >= 0.0) {
-        [scale(input, &rest, &between), Node::new("Relu", &[&between], &second)]
+        [scale(input, &rest, &between), Operation::new("Relu", &[&between], &second)]
     } else {
-        [Node::new("Relu", &[input], &between), scale(&between, &rest, &second)]
+        [Operation::new("Relu", &[input], &between), scale(&between, &rest, &second)]
     };
-    vec![one, two, scale(input, &slopes, &first), Node::new("Add", &[&first, &second], output)]
+    vec![one, two, scale(input, &slopes, &first), Operation::new("Add", &[&first, &second], output)]
 }
 
 /// A 1x1 convolution as a product of bytes. Each picture's values are scaled to their own range as they come,
 /// so nothing is calibrated on faces.
-fn in_bytes(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
+fn in_bytes(graph: &mut OnnxGraph, node: &Operation) -> Vec<Operation> {
     let (output, kernels) = (&node.output[0], graph.constant(&node.input[1]));
     let (outputs, inputs, weights) = (kernels.dims[0] as usize, kernels.dims[1] as usize, kernels.floats());
     let largest = |kernel: &[f32]| kernel.iter().fold(1e-12, |top: f32, weight| top.max(weight.abs()));
@@ -71,10 +71,11 @@ fn in_bytes(graph: &mut OnnxGraph, node: &Node) -> Vec<Node> {
         ["before", "after", "by", "scales"].map(|part| format!("{output}_{part}"));
     graph.add(Tensor::of_bytes(&by, vec![inputs as i64, outputs as i64], &bytes));
     graph.add(Tensor::of_floats(&scales, vec![outputs as i64], &steps));
-    let product = Node::new("DynamicQuantizeMatMul", &[&before, &by, &scales, "", &node.input[2]], &after);
+    let product =
+        Operation::new("DynamicQuantizeMatMul", &[&before, &by, &scales, "", &node.input[2]], &after);
     vec![
-        Node::channels_last(&node.input[0], &before),
-        Node { domain: CONTRIB.into(), ..product },
-        Node::new("Transpose", &[&after], output).with_integers("perm", &[0, 3, 1, 2]),
+        Operation::channels_last(&node.input[0], &before),
+        Operation { domain: CONTRIB.into(), ..product },
+        Operation::new("Transpose", &[&after], output).with_integers("perm", &[0, 3, 1, 2]),
     ]
 }

@@ -2,7 +2,7 @@
 //!
 //! The file's hash has been checked, so its structure is taken for granted.
 
-use super::onnx::{Node, OnnxGraph, Tensor, ValueInfo};
+use super::onnx::{OnnxGraph, Operation, Tensor, ValueInfo};
 
 pub const STRIDES: [usize; 3] = [8, 16, 32];
 /// The logits of class and objectness, four values of a box and ten of landmarks.
@@ -21,7 +21,7 @@ pub fn rewrite(graph: &mut OnnxGraph) {
         joined.extend([
             join(graph, &first, &first[0].input[0], &mixed),
             join(graph, &last, &mixed, &planes).with_integer("group", CELL_VALUES as i64),
-            Node::channels_last(&planes, &cells),
+            Operation::channels_last(&planes, &cells),
         ]);
     }
     graph.input = vec![ValueInfo::picture(&graph.input[0].name, None)];
@@ -30,20 +30,20 @@ pub fn rewrite(graph: &mut OnnxGraph) {
     graph.drop_unused();
 }
 
-fn convolution_behind<'a>(graph: &'a OnnxGraph, value: &str) -> &'a Node {
+fn convolution_behind<'a>(graph: &'a OnnxGraph, value: &str) -> &'a Operation {
     let node = graph.node.iter().find(|node| node.output[0] == value).expect("a computed value");
     if node.op_type == "Conv" { node } else { convolution_behind(graph, &node.input[0]) }
 }
 
 /// One convolution with the output channels of all.
-fn join(graph: &mut OnnxGraph, convolutions: &[Node], input: &str, output: &str) -> Node {
+fn join(graph: &mut OnnxGraph, convolutions: &[Operation], input: &str, output: &str) -> Operation {
     let [weights, biases] = [1, 2].map(|slot| {
         let parts = Vec::from_iter(convolutions.iter().map(|node| graph.constant(&node.input[slot])));
         let dims = [&[CELL_VALUES as i64], &parts[0].dims[1..]].concat();
         let values = Vec::from_iter(parts.iter().flat_map(|part| part.floats()));
         graph.add(Tensor::of_floats(&format!("{output}_{slot}"), dims, &values))
     });
-    Node {
+    Operation {
         input: vec![input.into(), weights, biases],
         output: vec![output.into()],
         ..convolutions[0].clone()

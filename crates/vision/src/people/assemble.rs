@@ -7,16 +7,16 @@ use super::search::{Body, SearchedFrame};
 use crate::constants::people::*;
 use crate::faces::{FaceModels, LEAST_QUALITY, join, thumbnail};
 use crate::keyframes::{Coverage, Keyframes};
-use crate::{Eye, Face, Rect, Sighting, Track, rect_at};
+use crate::{Eye, Face, Rect, ScannedTrack, Sighting, rect_at};
 
 /// `shot` is the shot's first and last frame.
 pub fn tracks(
-    faces: Vec<Track>,
+    faces: Vec<ScannedTrack>,
     searched: &[SearchedFrame],
     keyframes: &Keyframes,
     shot: [u32; 2],
     models: &FaceModels,
-) -> Vec<Track> {
+) -> Vec<ScannedTrack> {
     let coverage = Coverage { sampled: searched.iter().map(|one| one.frame).collect(), shot };
     let (mut faceless, with_faces): (Vec<LinkedPerson>, Vec<LinkedPerson>) =
         link(&faces, searched, models).into_iter().partition(|person| person.faces.is_empty());
@@ -31,8 +31,12 @@ pub fn tracks(
     faceless.retain(|person| evidence(person) >= FACELESS_EVIDENCE);
     faceless.sort_by(|a, b| evidence(b).total_cmp(&evidence(a)));
     for person in faceless {
-        let mut track =
-            with_body(Track { first: u32::MAX, ..Track::default() }, &person, &coverage, keyframes);
+        let mut track = with_body(
+            ScannedTrack { first: u32::MAX, ..ScannedTrack::default() },
+            &person,
+            &coverage,
+            keyframes,
+        );
         if !repeats(&track, &tracks) {
             track.faces.push(portrait(&track, &person, keyframes));
             tracks.push(track);
@@ -42,7 +46,12 @@ pub fn tracks(
 }
 
 /// Adds a person's bodies to the track of their faces, which may be empty.
-fn with_body(mut track: Track, person: &LinkedPerson, coverage: &Coverage, keyframes: &Keyframes) -> Track {
+fn with_body(
+    mut track: ScannedTrack,
+    person: &LinkedPerson,
+    coverage: &Coverage,
+    keyframes: &Keyframes,
+) -> ScannedTrack {
     let (Some((first, _)), Some((last, _))) = (person.bodies.first(), person.bodies.last()) else {
         return track;
     };
@@ -95,7 +104,7 @@ fn carried(face: Rect, then: &Body, now: &Body) -> Rect {
 }
 
 /// Where the face has left the box between two searched frames, the box goes with it.
-fn follow_face(track: &mut Track) {
+fn follow_face(track: &mut ScannedTrack) {
     let mut moved = vec![];
     for face in &track.sightings {
         let body = rect_at(&track.body, face.frame);
@@ -113,7 +122,7 @@ fn follow_face(track: &mut Track) {
 
 /// Whether a faceless track is mostly a second box on somebody who has a track: on their head, on a part of them,
 /// or on more or less of them from the head down.
-fn repeats(track: &Track, known: &[Track]) -> bool {
+fn repeats(track: &ScannedTrack, known: &[ScannedTrack]) -> bool {
     let repeated = track.body.iter().zip(&track.sightings).filter(|(body, head)| {
         known.iter().filter(|other| (other.first..=other.last).contains(&body.frame)).any(|other| {
             let their_head = rect_at(&other.sightings, body.frame);
@@ -132,7 +141,7 @@ fn repeats(track: &Track, known: &[Track]) -> bool {
 }
 
 /// Head and shoulders from the frame in which the person is surest and largest.
-fn portrait(track: &Track, person: &LinkedPerson, keyframes: &Keyframes) -> Face {
+fn portrait(track: &ScannedTrack, person: &LinkedPerson, keyframes: &Keyframes) -> Face {
     let clarity = |body: &Body| body.score * body.rect.area().sqrt();
     let (at, body) =
         person.bodies.iter().max_by(|a, b| clarity(a.1).total_cmp(&clarity(b.1))).expect("a body");

@@ -2,7 +2,7 @@
 
 use crate::Rect;
 use crate::constants::people::{FACE_BESIDE_MIDDLE, FACE_LOG_SIZE, HEAD_CONTRAST_WEIGHT};
-use crate::picture::View;
+use crate::picture::EyeView;
 
 /// The columns and the sizes that are tried, and the pixels a side that judge each.
 const COLUMNS: usize = 13;
@@ -12,7 +12,7 @@ const CELLS: usize = 14;
 const NOISE: f32 = 30.0;
 
 /// The mean of the places at which the face could be, each weighed by its nearness to `guess` and its contrast.
-pub fn locate(view: &View, body: Rect, guess: Rect, size_is_known: bool) -> Rect {
+pub fn locate(view: &EyeView, body: Rect, guess: Rect, size_is_known: bool) -> Rect {
     let area = view.without_bars();
     let (mut mean, mut total) = (guess, 0.0);
     for size in (0..SIZES).filter(|&size| !size_is_known || size == SIZES / 2) {
@@ -34,7 +34,7 @@ pub fn locate(view: &View, body: Rect, guess: Rect, size_is_known: bool) -> Rect
 
 /// Fisher's distance between the colours of the head round a face and those above and beside it. It is capped
 /// to keep its exponential finite.
-fn contrast(view: &View, area: Rect, face: Rect) -> f32 {
+fn contrast(view: &EyeView, area: Rect, face: Rect) -> f32 {
     // For the inside and the outside: the count, and each channel's sum and sum of squares.
     let mut sums = [(0.0, [[0.0; 2]; 3]); 2];
     for cell in 0..CELLS * CELLS {

@@ -8,7 +8,7 @@ use super::search::{Body, SearchedFrame};
 use crate::constants::people::*;
 use crate::faces::FaceModels;
 use crate::vector::dot;
-use crate::{Eye, Rect, Track, rect_at};
+use crate::{Eye, Rect, ScannedTrack, rect_at};
 
 #[derive(Default)]
 pub struct LinkedPerson<'a> {
@@ -19,7 +19,7 @@ pub struct LinkedPerson<'a> {
 }
 
 struct Linker<'a, 'b> {
-    faces: &'b [Track],
+    faces: &'b [ScannedTrack],
     models: &'b FaceModels,
     people: Vec<LinkedPerson<'a>>,
     /// The person of each face track.
@@ -30,7 +30,7 @@ struct Linker<'a, 'b> {
 
 /// Every face track is in exactly one person.
 pub fn link<'a>(
-    faces: &[Track],
+    faces: &[ScannedTrack],
     searched: &'a [SearchedFrame],
     models: &FaceModels,
 ) -> Vec<LinkedPerson<'a>> {
@@ -46,7 +46,7 @@ pub fn link<'a>(
 }
 
 /// A track's face where the left eye sees it or would, if the track is in that frame.
-pub fn face_in(track: &Track, at: &SearchedFrame) -> Option<Rect> {
+pub fn face_in(track: &ScannedTrack, at: &SearchedFrame) -> Option<Rect> {
     let rect = || at.disparity.moved(rect_at(&track.sightings, at.frame), track.eye_at(at.frame), Eye::Left);
     track.shows_face(at.frame).then(rect)
 }

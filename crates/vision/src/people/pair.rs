@@ -4,7 +4,7 @@ use super::detect::{ObjectKind, PersonDetector};
 use super::head::locate;
 use super::search::objects;
 use crate::constants::people::*;
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::{Rect, Result};
 
 /// A face's width over its height.
@@ -89,7 +89,7 @@ pub fn pair(bodies: &[(Rect, f32)], faces: &[Rect], area: Rect) -> Vec<Pairing> 
 /// The estimated head and the score of each person in a picture to whom none of `faces` belongs.
 pub fn faceless_heads(
     detector: &dyn PersonDetector,
-    view: &View,
+    view: &EyeView,
     faces: &[Rect],
 ) -> Result<Vec<(Rect, f32)>> {
     let people =

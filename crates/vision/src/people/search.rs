@@ -5,7 +5,7 @@ use crate::appearance::box_colours;
 use crate::constants::depicted::SCREEN_SCORE;
 use crate::constants::people::*;
 use crate::keyframes::{Keyframes, SampledFrame, Schedule};
-use crate::picture::{View, mapped};
+use crate::picture::{EyeView, mapped};
 use crate::stereo::Disparity;
 use crate::{Eye, Rect, Result};
 
@@ -90,7 +90,7 @@ impl<'a> PersonSearch<'a> {
 }
 
 /// The best box of each object in a picture that is drawn with about so many pixels, best first.
-pub fn objects(detector: &dyn PersonDetector, view: &View, pixels: f32) -> Result<Vec<Object>> {
+pub fn objects(detector: &dyn PersonDetector, view: &EyeView, pixels: f32) -> Result<Vec<Object>> {
     let mut area = view.area();
     let scale = (pixels / area.area()).sqrt();
     // The detector bears being stretched to the nearest multiple of 32, which costs less than padding.

@@ -4,10 +4,10 @@ use image::{Rgb, RgbImage};
 
 use super::{Models, ShotTracker};
 use crate::faces::{Ability, Describer, Detection, FaceDetector, FaceModels, FaceSearch};
-use crate::media::{Sample, Shot};
+use crate::media::{DecodedFrame, DecodedShot};
 use crate::people::{Object, ObjectKind, PersonDetector};
-use crate::picture::{Picture, View};
-use crate::{Rect, Result, Still, Track};
+use crate::picture::{EyeView, Picture};
+use crate::{Rect, Result, ScannedTrack, Still};
 
 pub const PICTURE: Rect = Rect { x: 0.0, y: 0.0, width: 320.0, height: 180.0 };
 /// Frames from one sample to the next, at 25 frames a second.
@@ -72,7 +72,7 @@ pub struct Staging {
 }
 
 impl Staging {
-    fn view(&self, shift: (f32, f32)) -> View {
+    fn view(&self, shift: (f32, f32)) -> EyeView {
         let photo = RgbImage::from_fn(PICTURE.width as u32, PICTURE.height as u32, |x, y| {
             let (x, y) = (x as f32 + 0.5 - shift.0, y as f32 + 0.5 - shift.1);
             let tile = ((x + 400.0) / 14.0) as u32 * 97 + ((y + 400.0) / 14.0) as u32 * 1009 + self.room * 31;
@@ -80,7 +80,7 @@ impl Staging {
             let behind = if self.screen.is_some_and(|screen| screen.contains(x, y)) { BEZEL } else { wall };
             Rgb(self.actors.iter().find_map(|actor| actor.colour(x, y)).unwrap_or(behind))
         });
-        View::whole(Picture::from_rgb(&photo))
+        EyeView::whole(Picture::from_rgb(&photo))
     }
 }
 
@@ -101,7 +101,7 @@ pub struct ByColour {
 }
 
 impl FaceDetector for ByColour {
-    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+    fn detect(&self, view: &EyeView, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
         let planes = view.bgr(area, width, height);
         let mark = box_round(&planes, width, &[[255, 170, 255]]);
         let faces = COLOURS.iter().filter_map(|colours| box_round(&planes, width, &colours[..1]));
@@ -130,7 +130,7 @@ impl Describer for ByColour {
         "colour".into()
     }
 
-    fn features(&self, view: &View, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
+    fn features(&self, view: &EyeView, face: &Detection) -> Result<(Vec<f32>, Option<f32>)> {
         let planes = view.bgr(face.rect, 16, 16);
         let has = |colours: &[[u8; 3]; 2]| f32::from(box_round(&planes, 16, &colours[..1]).is_some());
         Ok((COLOURS.iter().map(has).collect(), Some(1.0)))
@@ -145,7 +145,7 @@ pub enum Finds {
 }
 
 /// Scans one shot of so many samples. `scene` gives each by its frame. The boxes come back in pixels.
-pub fn scan(finds: Finds, samples: u32, scene: impl Fn(u32) -> Staging) -> (Vec<Track>, Vec<Still>) {
+pub fn scan(finds: Finds, samples: u32, scene: impl Fn(u32) -> Staging) -> (Vec<ScannedTrack>, Vec<Still>) {
     let fake = || Box::new(ByColour { frontal_only: finds == Finds::FrontalFaces });
     let models = Models {
         faces: FaceModels { search: FaceSearch::new(fake(), None), describer: fake() },
@@ -157,11 +157,15 @@ pub fn scan(finds: Finds, samples: u32, scene: impl Fn(u32) -> Staging) -> (Vec<
         let scene = scene(frame);
         let views = [(0.0, 0.0)].into_iter().chain(scene.disparity).map(|shift| scene.view(shift)).collect();
         tracker
-            .step(Sample { frame, time: time(frame), views, change: 0.0 }, frame + STEP == samples * STEP)
+            .step(
+                DecodedFrame { frame, time: time(frame), views, change: 0.0 },
+                frame + STEP == samples * STEP,
+            )
             .unwrap();
     }
-    let mut found =
-        tracker.finish(&Shot { times: (0..samples * STEP).map(time).collect(), ..Shot::default() }).unwrap();
+    let mut found = tracker
+        .finish(&DecodedShot { times: (0..samples * STEP).map(time).collect(), ..DecodedShot::default() })
+        .unwrap();
     for sighting in
         found.tracks.iter_mut().flat_map(|track| track.sightings.iter_mut().chain(&mut track.body))
     {

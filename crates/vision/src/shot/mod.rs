@@ -11,10 +11,10 @@ use std::rc::Rc;
 use crate::constants::{search, template};
 use crate::faces::{self, FaceModels, FaceTracker};
 use crate::keyframes::{Coverage, KEYFRAME_SIDE, Keyframes, SampledFrame, Schedule};
-use crate::media::{Sample, Shot};
+use crate::media::{DecodedFrame, DecodedShot};
 use crate::people::{self, PersonDetector, PersonSearch};
 use crate::stereo::Disparity;
-use crate::{Eye, GivenBox, Rect, Result, Still, Track, appearance, depicted};
+use crate::{Eye, GivenBox, Rect, Result, ScannedTrack, Still, appearance, depicted};
 
 pub struct Models {
     pub faces: FaceModels,
@@ -22,7 +22,7 @@ pub struct Models {
 }
 
 pub struct ShotTracks {
-    pub tracks: Vec<Track>,
+    pub tracks: Vec<ScannedTrack>,
     pub stills: Vec<Still>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> ShotTracker<'a> {
     }
 
     /// `last` says that the shot has no later sample.
-    pub fn step(&mut self, sample: Sample, last: bool) -> Result<()> {
+    pub fn step(&mut self, sample: DecodedFrame, last: bool) -> Result<()> {
         if let [left, right] = &sample.views[..]
             && self.disparity_schedule.is_due(&sample, false)
         {
@@ -78,7 +78,7 @@ impl<'a> ShotTracker<'a> {
         self.faces.step(&frame, last)
     }
 
-    pub fn finish(self, shot: &Shot) -> Result<ShotTracks> {
+    pub fn finish(self, shot: &DecodedShot) -> Result<ShotTracks> {
         let last_frame = (shot.first_frame + shot.times.len() as u32).saturating_sub(1);
         let coverage = Coverage { sampled: self.sampled, shot: [shot.first_frame, last_frame] };
         let (mut tracks, mut keyframes) = self.faces.finish(&coverage)?;
@@ -110,7 +110,7 @@ impl<'a> ShotTracker<'a> {
 }
 
 /// The picture of each track's best face.
-fn stills(tracks: &[Track], keyframes: &Keyframes) -> Vec<Still> {
+fn stills(tracks: &[ScannedTrack], keyframes: &Keyframes) -> Vec<Still> {
     let mut jpegs = BTreeMap::new();
     for track in tracks {
         let frame = track.faces[0].frame;

@@ -1,7 +1,7 @@
 use super::fakes::Facing::{Aside, Away, Camera};
 use super::fakes::*;
 use crate::vector::dot;
-use crate::{Cue, Eye, Rect, Track, rect_at};
+use crate::{Cue, Eye, Rect, ScannedTrack, rect_at};
 
 fn actor(who: usize, x: f32, facing: Facing) -> Puppet {
     Puppet { who, at: (x, 50.0), facing }
@@ -11,7 +11,7 @@ fn scene(actors: &[Puppet]) -> Staging {
     Staging { actors: actors.into(), ..Staging::default() }
 }
 
-fn spans(tracks: &[Track]) -> Vec<(u32, u32, Vec<[u32; 2]>)> {
+fn spans(tracks: &[ScannedTrack]) -> Vec<(u32, u32, Vec<[u32; 2]>)> {
     tracks.iter().map(|track| (track.first, track.last, track.face_spans.clone())).collect()
 }
 
@@ -59,10 +59,11 @@ fn clothes_and_hair_follow_the_person_and_the_set_up_follows_the_room() {
     let seen = |room, actor| scan(Finds::People, 6, |_| Staging { room, ..scene(&[actor]) }).0.remove(0);
     let front = seen(0, actor(0, 100.0, Camera));
     let (back, other) = (seen(1, actor(0, 220.0, Away)), seen(0, actor(1, 100.0, Camera)));
-    let values = |track: &Track, cue| {
+    let values = |track: &ScannedTrack, cue| {
         track.observations.iter().find(|one| one.cue == cue).map(|one| one.values.clone())
     };
-    let similarity = |with: &Track, cue| dot(&values(&front, cue).unwrap(), &values(with, cue).unwrap());
+    let similarity =
+        |with: &ScannedTrack, cue| dot(&values(&front, cue).unwrap(), &values(with, cue).unwrap());
     assert!(similarity(&back, Cue::Clothes) > 0.98 && similarity(&other, Cue::Clothes) < 0.1);
     assert!(similarity(&back, Cue::Hair) > 0.75 && similarity(&other, Cue::Hair) < 0.2);
     assert!(

@@ -7,7 +7,7 @@ use castlist_vision::{Eye, Film, Layout, Packing, Settings};
 
 use crate::error::{Error, Result};
 
-pub(super) struct Source<'a> {
+pub(super) struct FrameSource<'a> {
     film: &'a Film,
     graph: String,
     /// Even. The eyes lie in it as [`Film::share_of`] says.
@@ -15,7 +15,7 @@ pub(super) struct Source<'a> {
     pub pixel_aspect: (u32, u32),
 }
 
-impl<'a> Source<'a> {
+impl<'a> FrameSource<'a> {
     pub fn whole(film: &'a Film) -> Self {
         Self::shrunk(film, 1.0)
     }

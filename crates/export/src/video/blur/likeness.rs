@@ -1,6 +1,6 @@
 //! Block matching: where a piece of one picture lies in the next frame, or in the other eye.
 
-use castlist_vision::{Rect, View};
+use castlist_vision::{EyeView, Rect};
 
 /// A piece is compared as this many samples a side.
 const SIDE: usize = 16;
@@ -22,7 +22,7 @@ pub(super) fn correlation(pairs: impl Iterator<Item = (u8, u8)>) -> f32 {
 
 /// The box of `other` that is most like `rect` of `view`, at most `reach` pixels across and down from it, and how
 /// alike they are.
-pub(super) fn best_match(view: &View, rect: Rect, other: &View, reach: (f32, f32)) -> (Rect, f32) {
+pub(super) fn best_match(view: &EyeView, rect: Rect, other: &EyeView, reach: (f32, f32)) -> (Rect, f32) {
     let (step_x, step_y) = (rect.width / SIDE as f32, rect.height / SIDE as f32);
     let (across, down) = ((reach.0 / step_x).ceil() as usize, (reach.1 / step_y).ceil() as usize);
     let (columns, rows) = (SIDE + 2 * across, SIDE + 2 * down);

@@ -14,9 +14,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use castlist_vision::{Film, Matrix, Packing, People};
+use castlist_vision::{ColourMatrix, Film, Packing, People};
 
-use self::frames::Source;
+use self::frames::FrameSource;
 use self::matroska::Matroska;
 use self::plan::Plan;
 use super::render::{Render, SOUND, encoder, keep_times, picture_options};
@@ -36,7 +36,7 @@ pub(crate) fn write(view: &FilmView, output: &Path, progress: Progress) -> Resul
     let looks = search::run(film, &scanner, &mut |time| report(SEARCH_SHARE * (time / length).min(1.0)))?;
     let plan = Plan::new(view, looks)?;
 
-    let source = Source::whole(film);
+    let source = FrameSource::whole(film);
     let mut encoding = render.start(&mut encode(&render, film, &source)?)?;
     let input = encoding.take_input().expect("it is piped");
     let written = (|| {
@@ -71,7 +71,7 @@ pub(crate) fn write(view: &FilmView, output: &Path, progress: Progress) -> Resul
 }
 
 /// Takes the pictures from standard input, and nothing but the sound from the film.
-fn encode(render: &Render, film: &Film, source: &Source) -> Result<Command> {
+fn encode(render: &Render, film: &Film, source: &FrameSource) -> Result<Command> {
     let mut command = render.command();
     let mut inputs = 0;
     if film.has_audio {
@@ -89,7 +89,7 @@ fn encode(render: &Render, film: &Film, source: &Source) -> Result<Command> {
     }
 
     let (matrix, (across, down)) = (film.coding.matrix, source.pixel_aspect);
-    let primaries = if matrix == Matrix::Bt2020 { "bt2020" } else { "bt709" };
+    let primaries = if matrix == ColourMatrix::Bt2020 { "bt2020" } else { "bt709" };
     let tags = format!("range=tv:colorspace={}:color_primaries={primaries}:color_trc=bt709", matrix.name());
     command.arg("-vf").arg(format!("setsar={across}/{down}:max=65535,setparams={tags}"));
     keep_times(command.args(picture_options((source.size.0 as u32, source.size.1 as u32))?))?;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use castlist_project::{Frames, PersonId, Track, Verdict, Who};
 use castlist_vision::{Eye, Film, Rect};
 
-use super::search::{Find, LIKELY, Look, MAX_DISPARITY, STRIDE};
+use super::search::{Find, Glimpse, LIKELY, MAX_DISPARITY, STRIDE};
 use crate::error::Result;
 use crate::selection::FilmView;
 
@@ -46,7 +46,7 @@ struct Subject<'a> {
 
 /// What the tracks say of a find.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+enum Explanation {
     Nobody,
     /// It lies on the path of someone who may be seen.
     OnPath,
@@ -56,7 +56,7 @@ enum Claim {
 }
 
 impl Plan {
-    pub fn new(view: &FilmView, looks: Vec<Look>) -> Result<Self> {
+    pub fn new(view: &FilmView, looks: Vec<Glimpse>) -> Result<Self> {
         let (project, film, frames) = (view.project, view.scanned.id, view.frames()?);
         let shown = shown_tracks(view)?;
         let subjects = |frame: u32| {
@@ -68,14 +68,15 @@ impl Plan {
     }
 
     fn of<'a>(
-        looks: &[Look],
+        looks: &[Glimpse],
         frames: &Frames,
         film: &Film,
         subjects: &dyn Fn(u32) -> Vec<Subject<'a>>,
     ) -> Self {
         // What the scan did not reach has no frame number, and so no track.
-        let number =
-            |look: &Look| if look.time < frames.end { frames.frame_at(look.time) } else { u32::MAX - SLACK };
+        let number = |look: &Glimpse| {
+            if look.time < frames.end { frames.frame_at(look.time) } else { u32::MAX - SLACK }
+        };
         let mut plan = Self::default();
         // Nothing is inferred across a change of picture.
         for take in looks.chunk_by(|_, next| !next.is_new) {
@@ -159,7 +160,7 @@ fn hull(one: Rect, other: Rect) -> Rect {
 }
 
 /// The least and the greatest step from the left eye to the right among a take's finds, or the widest possible.
-fn disparity(take: &[Look]) -> [(f32, f32); 2] {
+fn disparity(take: &[Glimpse]) -> [(f32, f32); 2] {
     let steps =
         take.iter().flat_map(|look| &look.finds).filter(|find| find.score >= LIKELY).filter_map(|find| {
             let (twin, sign) = (find.twin?, if find.eye == Eye::Left { 1.0 } else { -1.0 });
@@ -199,7 +200,7 @@ fn shown_tracks(view: &FilmView) -> Result<HashSet<usize>> {
 }
 
 /// A claim for each find of a frame. `take` has the first and last frame of its unbroken picture.
-fn claims(look: &Look, frame: u32, take: [u32; 2], subjects: &[Subject]) -> Vec<Claim> {
+fn claims(look: &Glimpse, frame: u32, take: [u32; 2], subjects: &[Subject]) -> Vec<Explanation> {
     let claim_at = |find: &Find, eye: Eye, rect: Rect| {
         let present = subjects.iter().filter(|&&Subject { track, is_shown }| {
             track.eye_at(frame) == eye && (is_shown || (track.first..=track.last).contains(&frame))
@@ -210,15 +211,19 @@ fn claims(look: &Look, frame: u32, take: [u32; 2], subjects: &[Subject]) -> Vec<
         let best = scored.filter(|scored| scored.1 >= least).max_by(|a, b| a.1.total_cmp(&b.1));
         let [first, last] = if find.is_face { [frame; 2] } else { take };
         match best {
-            None => Claim::Nobody,
-            Some((Subject { is_shown: false, .. }, _)) => Claim::Hidden,
+            None => Explanation::Nobody,
+            Some((Subject { is_shown: false, .. }, _)) => Explanation::Hidden,
             Some((Subject { track, .. }, _)) => {
                 // The sightings at the ends of a track or a face span may be estimates.
                 let ends = [&[track.first, track.last][..], track.face_spans.as_flattened()].concat();
                 let mut later =
                     track.sightings[track.sightings.partition_point(|seen| seen.frame < first)..].iter();
                 let next = later.find(|seen| !ends.contains(&seen.frame));
-                if next.is_some_and(|seen| seen.frame <= last) { Claim::Sighted } else { Claim::OnPath }
+                if next.is_some_and(|seen| seen.frame <= last) {
+                    Explanation::Sighted
+                } else {
+                    Explanation::OnPath
+                }
             }
         }
     };
@@ -229,7 +234,7 @@ fn claims(look: &Look, frame: u32, take: [u32; 2], subjects: &[Subject]) -> Vec<
             other.eye != find.eye && meets(find.twin, other.rect) && meets(other.twin, find.rect)
         };
         let places = [find].into_iter().chain(look.finds.iter().find(is_twin));
-        places.map(|place| claim_at(find, place.eye, place.rect)).max().unwrap_or(Claim::Nobody)
+        places.map(|place| claim_at(find, place.eye, place.rect)).max().unwrap_or(Explanation::Nobody)
     };
     look.finds.iter().map(claim).collect()
 }
@@ -238,7 +243,7 @@ fn claims(look: &Look, frame: u32, take: [u32; 2], subjects: &[Subject]) -> Vec<
 ///
 /// A track's path alone proves nothing about the frames between its sightings, where a stranger may be cut in. So a
 /// face is shown only if it can be followed, frame by frame, to one at which the scan looked.
-fn follow(take: &[Look], claims: &[Vec<Claim>]) -> Vec<Vec<Option<bool>>> {
+fn follow(take: &[Glimpse], claims: &[Vec<Explanation>]) -> Vec<Vec<Option<bool>>> {
     #[derive(Default)]
     struct Chain {
         is_sighted: bool,
@@ -254,20 +259,23 @@ fn follow(take: &[Look], claims: &[Vec<Claim>]) -> Vec<Vec<Option<bool>>> {
             let before = earlier.find(|(.., other)| {
                 other.is_face && other.eye == find.eye && other.rect.overlap(find.rect) > 0.4
             });
-            let before = before
-                .filter(|&(at, place, _)| (claims[at][place] == Claim::Hidden) == (claim == Claim::Hidden));
+            let before = before.filter(|&(at, place, _)| {
+                (claims[at][place] == Explanation::Hidden) == (claim == Explanation::Hidden)
+            });
             let chain = before.map_or(chains.len(), |(at, place, _)| members[at][place]);
             chains.resize_with(chains.len().max(chain + 1), Chain::default);
-            chains[chain].is_sighted |= claim == Claim::Sighted;
+            chains[chain].is_sighted |= claim == Explanation::Sighted;
             chains[chain].best_score = chains[chain].best_score.max(find.score);
             chain
         });
         let own = own.collect();
         members.push(own);
     }
-    let verdict = |((find, &claim), &chain): ((&Find, &Claim), &usize)| match claim {
-        Claim::OnPath | Claim::Sighted if chains[chain].is_sighted => Some(true),
-        Claim::Nobody | Claim::OnPath if find.is_face && chains[chain].best_score < LIKELY => None,
+    let verdict = |((find, &claim), &chain): ((&Find, &Explanation), &usize)| match claim {
+        Explanation::OnPath | Explanation::Sighted if chains[chain].is_sighted => Some(true),
+        Explanation::Nobody | Explanation::OnPath if find.is_face && chains[chain].best_score < LIKELY => {
+            None
+        }
         _ => Some(false),
     };
     let looks = take.iter().zip(claims).zip(&members);

@@ -6,9 +6,9 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
-use castlist_vision::{Eye, Film, Rect, Scanner, View};
+use castlist_vision::{Eye, EyeView, Film, Rect, Scanner};
 
-use super::frames::Source;
+use super::frames::FrameSource;
 use super::likeness::{best_match, correlation};
 use crate::error::{Error, Result};
 
@@ -30,7 +30,7 @@ pub(super) const MAX_DISPARITY: (f32, f32) = (0.12, 0.03);
 
 /// What was found in one frame.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Look {
+pub(super) struct Glimpse {
     pub time: f64,
     /// Whether the picture is unlike the one before: a cut, a flash or a very fast move.
     pub is_new: bool,
@@ -51,10 +51,10 @@ pub(super) struct Find {
     pub twin: Option<Rect>,
 }
 
-struct Frame {
+struct Searched {
     time: f64,
     /// Left first.
-    views: Vec<View>,
+    views: Vec<EyeView>,
 }
 
 /// One look for each frame. `report` is told the time that is reached.
@@ -62,10 +62,10 @@ pub(super) fn run(
     film: &Film,
     scanner: &Scanner,
     report: &mut dyn FnMut(f64) -> Result<()>,
-) -> Result<Vec<Look>> {
+) -> Result<Vec<Glimpse>> {
     let scale = (MAX_PIXELS / (film.width as f32 * film.height as f32)).sqrt().min(1.0);
-    let source = Source::shrunk(film, scale);
-    let (send, batches) = mpsc::sync_channel::<(usize, Option<Vec<View>>, Vec<Frame>)>(1);
+    let source = FrameSource::shrunk(film, scale);
+    let (send, batches) = mpsc::sync_channel::<(usize, Option<Vec<EyeView>>, Vec<Searched>)>(1);
     let (batches, done) = (Arc::new(Mutex::new(batches)), Mutex::new(Vec::new()));
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     thread::scope(|scope| {
@@ -80,13 +80,16 @@ pub(super) fn run(
             });
         }
         let (mut frames, mut before, mut number) = (Vec::new(), None, 0);
-        let mut hand_on = move |frames: Vec<Frame>| {
+        let mut hand_on = move |frames: Vec<Searched>| {
             let before = std::mem::replace(&mut before, frames.last().map(|frame| frame.views.clone()));
             number += 1;
             send.send((number, before, frames)).expect("a thread is searching");
         };
         source.each_frame(&mut |time, planes| {
-            frames.push(Frame { time, views: View::of_frame(film, source.size.0, source.size.1, planes) });
+            frames.push(Searched {
+                time,
+                views: EyeView::of_frame(film, source.size.0, source.size.1, planes),
+            });
             if frames.len() == BATCH {
                 hand_on(std::mem::take(&mut frames));
             }
@@ -102,7 +105,7 @@ pub(super) fn run(
 }
 
 /// A box in displayed pixels, with its score.
-type Detection = (Rect, f32);
+type Spotted = (Rect, f32);
 
 /// Whether two boxes are round one face.
 fn coincide(one: Rect, other: Rect) -> bool {
@@ -110,7 +113,7 @@ fn coincide(one: Rect, other: Rect) -> bool {
 }
 
 /// Adds detections, keeping the best of each face.
-fn merge(faces: &mut Vec<Detection>, more: Vec<Detection>) {
+fn merge(faces: &mut Vec<Spotted>, more: Vec<Spotted>) {
     let mut all = [std::mem::take(faces), more].concat();
     all.sort_by(|a, b| b.1.total_cmp(&a.1));
     for face in all {
@@ -128,14 +131,14 @@ struct Searcher<'a> {
 
 impl Searcher<'_> {
     /// `before` is the frame before the first.
-    fn batch(&self, before: Option<&[View]>, frames: &[Frame]) -> Result<Vec<Look>> {
+    fn batch(&self, before: Option<&[EyeView]>, frames: &[Searched]) -> Result<Vec<Glimpse>> {
         let previous = |index: usize| index.checked_sub(1).map(|index| &frames[index].views[..]).or(before);
-        let outline = |views: &[View]| views[0].grey(views[0].area(), 32, 18);
+        let outline = |views: &[EyeView]| views[0].grey(views[0].area(), 32, 18);
         let mut last = before.map(outline);
         let mut looks = Vec::from_iter(frames.iter().map(|frame| {
             let own = outline(&frame.views);
             let alike = last.replace(own.clone()).map_or(0.0, |last| correlation(last.into_iter().zip(own)));
-            Look { time: frame.time, is_new: alike < SAME_PICTURE, finds: Vec::new() }
+            Glimpse { time: frame.time, is_new: alike < SAME_PICTURE, finds: Vec::new() }
         }));
         for (side, eye) in [Eye::Left, Eye::Right].into_iter().enumerate() {
             let views = Vec::from_iter(frames.iter().filter_map(|frame| frame.views.get(side)));
@@ -155,7 +158,7 @@ impl Searcher<'_> {
                     .map(|face| (face, true))
                     .chain(heads.into_iter().map(|head| (head, false)));
                 for ((rect, score), is_face) in found.filter(|((rect, _), _)| rect.area() >= 1.0) {
-                    let matched = |other: &View, reach| {
+                    let matched = |other: &EyeView, reach| {
                         Some(best_match(view, rect, other, reach)).filter(|best| best.1 >= SAME_FACE)
                     };
                     let (step, disparity) =
@@ -172,7 +175,7 @@ impl Searcher<'_> {
     }
 
     /// The faces in each of one eye's consecutive pictures.
-    fn faces(&self, views: &[&View], looks: &[Look]) -> Result<Vec<Vec<Detection>>> {
+    fn faces(&self, views: &[&EyeView], looks: &[Glimpse]) -> Result<Vec<Vec<Spotted>>> {
         let mut found = Vec::new();
         for (index, view) in views.iter().enumerate() {
             let mut faces = self.whole(view, self.scale / 2.0)?;
@@ -189,7 +192,7 @@ impl Searcher<'_> {
         }
         let forwards = (1..views.len()).map(|index| (index - 1, index));
         for (from, to) in forwards.clone().chain(forwards.rev().map(|(to, from)| (from, to))) {
-            let is_lost = |face: &&Detection| {
+            let is_lost = |face: &&Spotted| {
                 face.1 >= LIKELY && !found[to].iter().any(|own| own.1 >= LIKELY && coincide(own.0, face.0))
             };
             let lost = Vec::from_iter(found[from].iter().filter(is_lost).map(|face| face.0));
@@ -209,7 +212,7 @@ impl Searcher<'_> {
     }
 
     /// The detector takes multiples of 32 pixels, so the picture gets a black border.
-    fn whole(&self, view: &View, scale: f32) -> Result<Vec<Detection>> {
+    fn whole(&self, view: &EyeView, scale: f32) -> Result<Vec<Spotted>> {
         let area = view.area();
         let [columns, rows] =
             [area.width, area.height].map(|length| ((length * scale) as usize).max(64).next_multiple_of(32));

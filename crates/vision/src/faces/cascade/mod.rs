@@ -10,14 +10,14 @@ mod surf;
 use std::sync::LazyLock;
 
 use self::grey::{Grey, SIDE};
-use self::model::Model;
+use self::model::Funnel;
 use super::detect::{Ability, Detection, FaceDetector};
-use crate::picture::View;
+use crate::picture::EyeView;
 use crate::vector::ramp;
 use crate::{Rect, Result};
 
 const FILE: &[u8] = include_bytes!(env!("FRONTAL_MODEL"));
-static MODEL: LazyLock<Model> = LazyLock::new(|| Model::read(FILE));
+static MODEL: LazyLock<Funnel> = LazyLock::new(|| Funnel::read(FILE));
 
 /// The pixels between windows, and the factor between the pyramid's scales.
 const STRIDE: usize = 4;
@@ -32,7 +32,7 @@ const LEAST_SCORE: f32 = 0.5;
 pub struct Cascade;
 
 impl FaceDetector for Cascade {
-    fn detect(&self, view: &View, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
+    fn detect(&self, view: &EyeView, area: Rect, width: usize, height: usize) -> Result<Vec<Detection>> {
         let faces = find(&Grey { pixels: view.grey(area, width, height), width, height });
         // The score sums overlapping windows: about 1 for a lone one, 30 for a clear face.
         let convert = |(rect, score): (Rect, f32)| Detection {

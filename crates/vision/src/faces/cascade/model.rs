@@ -4,7 +4,7 @@ use super::lab::Boosted;
 use super::surf::{Layer, Perceptron};
 
 /// The classifiers of the first level, each of which proposes windows, and the levels that follow.
-pub struct Model {
+pub struct Funnel {
     pub proposers: Vec<Boosted>,
     pub levels: Vec<Vec<Branch>>,
 }
@@ -66,7 +66,7 @@ impl Words<'_> {
     }
 }
 
-impl Model {
+impl Funnel {
     pub fn read(file: &[u8]) -> Self {
         let mut words = Words(file.as_chunks().0.iter());
         let depth = words.number();

@@ -10,14 +10,14 @@ const STEP: usize = 16;
 
 /// A patch of two by two cells: its corner, and the size of a cell.
 #[derive(Clone, Copy)]
-struct Patch {
+struct Cells {
     x: usize,
     y: usize,
     cell: (usize, usize),
 }
 
 /// In the order in which the model numbers them.
-fn all_patches() -> Vec<Patch> {
+fn all_patches() -> Vec<Cells> {
     let sizes = SHAPES.into_iter().flat_map(|(across, down)| {
         let heights = (LEAST_SIDE..=SIDE).step_by(2).filter(move |height| height % down == 0);
         heights.map(move |height| (height / down * across, height))
@@ -25,7 +25,7 @@ fn all_patches() -> Vec<Patch> {
     let fitting = sizes.filter(|(width, _)| width % 2 == 0 && (LEAST_SIDE..=SIDE).contains(width));
     let placed = fitting.flat_map(|(width, height)| {
         let row = move |y| {
-            (0..=SIDE - width).step_by(STEP).map(move |x| Patch { x, y, cell: (width / 2, height / 2) })
+            (0..=SIDE - width).step_by(STEP).map(move |x| Cells { x, y, cell: (width / 2, height / 2) })
         };
         (0..=SIDE - height).step_by(STEP).flat_map(row)
     });
@@ -70,7 +70,7 @@ pub struct Layer {
 }
 
 pub struct Perceptron {
-    patches: Vec<Patch>,
+    patches: Vec<Cells>,
     layers: Vec<Layer>,
     threshold: f32,
 }
@@ -85,7 +85,7 @@ impl Perceptron {
     #[inline(always)]
     pub fn judge(&self, window: &Grey) -> Option<[f32; 4]> {
         let (sums, mut values) = (integral(window), vec![0.0; 32 * self.patches.len()]);
-        for (&Patch { x, y, cell: (width, height) }, descriptor) in
+        for (&Cells { x, y, cell: (width, height) }, descriptor) in
             self.patches.iter().zip(values.as_chunks_mut::<32>().0)
         {
             for (cell, channels) in descriptor.as_chunks_mut::<8>().0.iter_mut().enumerate() {

@@ -7,7 +7,7 @@ mod process;
 
 pub(crate) use features::{Version, check_version, hardware_decoders, require_decoder, version};
 pub use features::{first_encoder, fps_mode, has_filter, require_filter};
-pub use nut::{Frame, Nut};
+pub use nut::{Nut, NutFrame};
 pub use process::{Running, command, die_with_this_process, kill_all, url};
 pub(crate) use process::{Watch, joined_url, probe_command};
 

@@ -37,7 +37,7 @@ struct Stream {
     last_pts: i64,
 }
 
-pub struct Frame {
+pub struct NutFrame {
     pub stream: usize,
     pub time: f64,
     pub size: usize,
@@ -69,7 +69,7 @@ impl<R: Read> Nut<R> {
     }
 
     /// The next frame's header, to be followed by [`Self::read`] or [`Self::skip`]. The end is `UnexpectedEof`.
-    pub fn next_frame(&mut self) -> io::Result<Frame> {
+    pub fn next_frame(&mut self) -> io::Result<NutFrame> {
         if self.codes.is_empty() && bytes(&mut self.input)? != *SIGNATURE {
             return Err(malformed());
         }
@@ -81,7 +81,7 @@ impl<R: Read> Nut<R> {
         }
     }
 
-    pub fn read(&mut self, frame: &Frame, into: &mut [u8]) -> io::Result<()> {
+    pub fn read(&mut self, frame: &NutFrame, into: &mut [u8]) -> io::Result<()> {
         if into.len() != frame.size {
             return Err(malformed());
         }
@@ -90,7 +90,7 @@ impl<R: Read> Nut<R> {
         self.input.read_exact(rest)
     }
 
-    pub fn skip(&mut self, frame: &Frame) -> io::Result<()> {
+    pub fn skip(&mut self, frame: &NutFrame) -> io::Result<()> {
         let stored = frame.size - self.elisions[frame.elided].len();
         io::copy(&mut (&mut self.input).take(stored as u64), &mut io::sink()).map(drop)
     }
@@ -169,7 +169,7 @@ impl<R: Read> Nut<R> {
         Ok(())
     }
 
-    fn frame(&mut self, code: u8) -> io::Result<Frame> {
+    fn frame(&mut self, code: u8) -> io::Result<NutFrame> {
         let code = *self.codes.get(usize::from(code)).ok_or_else(malformed)?;
         let input = &mut self.input;
         let flags = code.flags ^ if code.flags & CODED_FLAGS != 0 { number(input)? } else { 0 };
@@ -197,7 +197,7 @@ impl<R: Read> Nut<R> {
         let (size, elided) = (size as usize, if size > LONG_PACKET { 0 } else { elided as usize });
         self.elisions.get(elided).filter(|start| start.len() <= size).ok_or_else(malformed)?;
         let time = stream.last_pts as f64 * stream.time_base.0 as f64 / stream.time_base.1 as f64;
-        Ok(Frame { stream: index, time, size, elided })
+        Ok(NutFrame { stream: index, time, size, elided })
     }
 }
 
