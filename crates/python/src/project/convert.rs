@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use castlist_import::{CastList, LabelTable};
+use castlist_import::{CastList, Labels};
 use castlist_project::{Cell, FilmId, Project, Sheet, Spot};
 use castlist_tables::{Time, safe_cell};
 use pyo3::IntoPyObjectExt;
@@ -16,9 +16,9 @@ use super::errors::{InputError, Result};
 
 /// A dict of columns, which `pandas.DataFrame` takes.
 #[derive(IntoPyObject)]
-pub struct Columns(Py<PyDict>);
+pub struct Table(Py<PyDict>);
 
-impl Columns {
+impl Table {
     pub fn empty(py: Python<'_>) -> Self {
         Self(PyDict::new(py).unbind())
     }
@@ -105,12 +105,12 @@ pub enum When {
 
 /// `(time, x, y)` or `(video, time, x, y)`.
 #[derive(FromPyObject)]
-pub enum PlaceCells {
+pub enum Place {
     InTheFilm(When, f32, f32),
     InOneOfSeveral(Video, When, f32, f32),
 }
 
-impl PlaceCells {
+impl Place {
     pub fn spot(self) -> PyResult<Spot> {
         match self {
             Self::InTheFilm(time, x, y) => spot(time, Some(x), Some(y), None),
@@ -134,11 +134,11 @@ pub fn spot(time: When, x: Option<f32>, y: Option<f32>, video: Option<Video>) ->
     Ok(Spot { video: video.map(Video::text), time, point: x.zip(y) })
 }
 
-pub fn labels(table: &Bound<'_, PyAny>) -> Result<LabelTable> {
+pub fn labels(table: &Bound<'_, PyAny>) -> Result<Labels> {
     if let Ok(path) = table.extract::<PathBuf>() {
-        return Ok(table.py().detach(|| LabelTable::read(&path))?);
+        return Ok(table.py().detach(|| Labels::read(&path))?);
     }
-    Ok(LabelTable::parse(Path::new("the labels"), &csv_bytes(table)?)?)
+    Ok(Labels::parse(Path::new("the labels"), &csv_bytes(table)?)?)
 }
 
 pub fn cast_list(table: &Bound<'_, PyAny>) -> Result<CastList> {

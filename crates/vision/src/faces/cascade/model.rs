@@ -22,8 +22,9 @@ impl Words<'_> {
         *self.0.next().expect("the built-in model is whole")
     }
 
+    /// An empty list may have the length -1.
     fn number(&mut self) -> usize {
-        u32::from_le_bytes(self.word()) as usize
+        i32::from_le_bytes(self.word()).max(0) as usize
     }
 
     fn float(&mut self) -> f32 {
