@@ -3,6 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod batch;
+mod by_class;
 mod cells;
 mod estimate;
 mod exact;
@@ -17,13 +18,15 @@ mod vnni;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::by_class::nearest_by_class;
 pub use self::found::{Candidates, Neighbours};
 pub(crate) use self::kmeans::kmeans;
 use crate::{Error, Result, Rows};
 
 /// [`Search::Auto`] is exact up to this many rows.
 pub const EXACT_ROWS: usize = 20_000;
-const NEAR_CELLS: usize = 64;
+/// The most cells that [`nearby`] visits.
+const NEAR_CELLS: usize = 32;
 /// Squared distances between larger values would not fit an `f32`.
 const LARGEST_VALUE: f32 = 1e15;
 

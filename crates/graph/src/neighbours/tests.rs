@@ -89,6 +89,19 @@ fn approximate_search_finds_most_neighbours() {
 }
 
 #[test]
+fn the_nearest_of_each_class_is_that_found_by_sorting() {
+    let matrix = clustered(700, 9, 4, 5);
+    let classes = [Vec::from_iter(0..600), Vec::new(), vec![3, 650]];
+    let mut found = Matrix::zeros(700, 3);
+    nearest_by_class(matrix.view(), &classes, &mut found).unwrap();
+    for (values, found) in matrix.view().iter().zip(found.view().iter()) {
+        let nearest =
+            |class: &Vec<usize>| by_sorting(values, matrix.view(), 1, |row| class.contains(&row)).pop();
+        assert_eq!(found, classes.each_ref().map(|class| nearest(class).map_or(f32::INFINITY, |it| it.1)));
+    }
+}
+
+#[test]
 fn bad_input_is_refused() {
     let rows = |values| Rows::new(values, 1).unwrap();
     assert!(matches!(nearest(rows(&[1.0]), 0, Candidates::All), Err(Error::Parameter { name: "k", .. })));

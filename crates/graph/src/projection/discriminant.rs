@@ -1,13 +1,15 @@
 //! Projections that use the labels: LDA, SDA, SSDL and MMP.
 
 use faer::Mat;
+use rayon::prelude::*;
 
 use super::embedded::{Embedded, join, project};
 use super::linear::{Projection, unit_columns};
 use super::scatter;
 use crate::eigen::{self, Eigen, End, symmetric_product, trace, with_ridge};
 use crate::method::parameters::{Metric, Parameters};
-use crate::neighbours::nearest_to;
+use crate::neighbours::nearest_by_class;
+use crate::rows::dot;
 use crate::similarity::{self, Scope};
 use crate::{Algorithm, Error, Labels, Matrix, Method, Result, Rows, Sparse};
 
@@ -31,7 +33,7 @@ pub(super) fn fit(method: &Method, x: Rows, labels: &Labels) -> Result<Eigen> {
         _ => lda(x, &classes),
     };
     let count = if method.algorithm() == Algorithm::Mmp { classes.len() } else { classes.len().max(2) - 1 };
-    let mean_square = x.values().iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / x.len() as f64;
+    let mean_square = x.iter().map(|row| f64::from(dot(row, row))).sum::<f64>() / x.len() as f64;
     let ridge = values.absolute_ridge.unwrap_or(values.ridge * mean_square);
     let right = with_ridge(right, ridge);
     let mut map =
@@ -120,16 +122,11 @@ pub(crate) fn nearest_labelled(
     }
     let joined = join(&views, &embedded.weights);
     let mut scores = labels.seeds(|_| 0.0);
-    for (class, members) in labels.members().into_iter().enumerate().filter(|class| !class.1.is_empty()) {
-        let nearest = nearest_to(joined.view(), joined.view().select(members).view(), 1)?;
-        for (row, cells) in scores.iter_mut().enumerate() {
-            cells[class] =
-                nearest.squared_distances(row).first().map_or(0.0, |squared| squared.max(1e-30).recip());
-        }
-    }
-    for row in scores.iter_mut() {
+    nearest_by_class(joined.view(), &labels.members(), &mut scores)?;
+    scores.par_iter_mut().with_min_len(1024).for_each(|row| {
+        row.iter_mut().for_each(|score| *score = score.max(1e-30).recip());
         let sum: f32 = row.iter().sum();
         row.iter_mut().for_each(|score| *score /= sum);
-    }
+    });
     Ok((scores, projections))
 }

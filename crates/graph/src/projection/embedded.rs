@@ -1,6 +1,7 @@
 //! Views after scaling and projection.
 
-use faer::Mat;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat};
 
 use super::linear::Projection;
 use crate::eigen::Eigen;
@@ -20,7 +21,8 @@ fn narrow(matrix: &Mat<f64>) -> Matrix {
 
 pub(super) fn project(rows: Rows, map: &Eigen) -> Matrix {
     let mut projected = Matrix::zeros(rows.len(), map.vectors.ncols());
-    projected.as_faer_mut().copy_from(rows.as_faer() * narrow(&map.vectors).view().as_faer());
+    let (map, threads) = (narrow(&map.vectors), faer::get_global_parallelism());
+    matmul(projected.as_faer_mut(), Accum::Replace, rows.as_faer(), map.view().as_faer(), 1.0, threads);
     projected
 }
 

@@ -66,11 +66,7 @@ impl Projection {
         let targets = projected.as_faer_mut().par_row_chunks_mut(BLOCK);
         targets.zip(blocks(rows).collect::<Vec<_>>()).try_for_each(|(target, block)| {
             let mut block = scaled(block, self.scaling);
-            for row in block.iter_mut() {
-                row.iter_mut()
-                    .zip(&self.mean)
-                    .for_each(|(value, mean)| *value = (f64::from(*value) - mean) as f32);
-            }
+            block.iter_mut().for_each(|row| subtract(row, &self.mean));
             matmul(target, Accum::Replace, block.view().as_faer(), &matrix, 1.0, Par::Seq);
             interrupt::check()
         })?;
@@ -78,6 +74,19 @@ impl Projection {
             projected.normalise_rows();
         }
         Ok(projected)
+    }
+
+    /// The map that only scales and centres, and the rows under it.
+    pub(super) fn centring(rows: Rows, scaling: FeatureKind) -> Result<(Self, Matrix)> {
+        rows.check_finite()?;
+        let (mut centred, width) = (scaled(rows, scaling), rows.width());
+        let mut mean = vec![0.0; width];
+        for row in centred.view().iter() {
+            mean.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value));
+        }
+        mean.iter_mut().for_each(|sum| *sum /= rows.len() as f64);
+        centred.par_iter_mut().with_min_len(1024).for_each(|row| subtract(row, &mean));
+        Ok((Self::new(scaling, mean, Mat::identity(width, width).as_ref(), vec![1.0; width]), centred))
     }
 
     /// The leading principal components of the stacked views: `components` of them, or their rank if less.
@@ -130,6 +139,10 @@ impl Projection {
         let variances = found.values.iter().map(|value| value / count as f64).collect();
         Ok(Self::new(scaling, mean, found.vectors.subcols(0, rank), variances))
     }
+}
+
+fn subtract(row: &mut [f32], mean: &[f64]) {
+    row.iter_mut().zip(mean).for_each(|(value, mean)| *value = (f64::from(*value) - mean) as f32);
 }
 
 fn blocks(rows: Rows<'_>) -> impl Iterator<Item = Rows<'_>> {

@@ -97,6 +97,14 @@ fn reduce(method: &Method, data: &Data) -> Result<(Vec<Projection>, Vec<Matrix>)
         // GoLPP has no ridge: with nearly as many components as rows, any graph can be fitted.
         components = components.min(data.views[0].len().div_ceil(GOLPP_ROWS_PER_COMPONENT));
     }
+    if let [view] = data.views
+        && method.algorithm() == Algorithm::Lda
+        && view.width() <= components.min(view.len())
+    {
+        // With all components kept, PCA is a rotation, which changes nothing for LDA.
+        let (map, centred) = Projection::centring(*view, scaling)?;
+        return Ok((vec![map], vec![centred]));
+    }
     let fit = |views: &[Rows]| Projection::pca(views, scaling, components);
     let maps = match of_one_kind(data) {
         true => vec![fit(data.views)?; data.views.len()],
