@@ -79,6 +79,8 @@ class Inputs:
             Project(path).import_cast(
                 {"name": [f"Person {n}" for n in range(1, 41)], "role": ["a", "b"] * 20}
             )
+            # As a scan leaves it.
+            run(CASTLIST, "cast", "--project", path)
         return path
 
     def colleague(self) -> Path:

@@ -17,7 +17,7 @@ use crate::{OnScreen, Source, Totals};
 const FAN_OUT: u32 = 8;
 
 /// Where in a film an answer was given, in the source's terms.
-type Place = [u32; 6];
+type FilmPlace = [u32; 6];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct LastSolution {
@@ -25,7 +25,7 @@ struct LastSolution {
     fingerprints: BTreeMap<u32, u64>,
     excerpt: Excerpt,
     /// For each film, the track at each place that has been looked up.
-    places: BTreeMap<u32, HashMap<Place, Option<usize>>>,
+    places: BTreeMap<u32, HashMap<FilmPlace, Option<usize>>>,
 }
 
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Archive {
     pub fn key_at<E>(
         &mut self,
         film: u32,
-        place: Place,
+        place: FilmPlace,
         find: impl FnOnce() -> Result<Option<usize>, E>,
     ) -> Result<Option<usize>, E> {
         let track = match self.progress.places.get(&film).and_then(|places| places.get(&place)) {

@@ -20,7 +20,7 @@ impl Args {
         sheet: impl FnOnce(&Project) -> castlist_project::Result<Sheet>,
         if_empty: &str,
     ) -> Result<()> {
-        Ok(self.output.format.print(&sheet(&self.project.open()?)?, if_empty)?)
+        Ok(self.output.format.print(&sheet(&self.project.open_answered()?)?, if_empty)?)
     }
 
     pub fn films(self) -> Result<()> {
@@ -47,7 +47,7 @@ pub struct ConflictArgs {
 impl ConflictArgs {
     pub fn run(self) -> Result<()> {
         if self.dismiss {
-            let mut project = self.list.project.open()?;
+            let mut project = self.list.project.open_answered()?;
             let answers = project.disputed_answers().map(|(id, ..)| id).collect();
             return Ok(say_done(project.apply(&Edit::Dismiss { answers })?)?);
         }
@@ -70,7 +70,7 @@ pub struct AnswerArgs {
 impl AnswerArgs {
     pub fn run(self) -> Result<()> {
         if self.dismiss {
-            let mut project = self.list.project.open()?;
+            let mut project = self.list.project.open_answered()?;
             let answers = project.lost_answers().iter().map(|lost| lost.id).collect();
             return Ok(say_done(project.apply(&Edit::Dismiss { answers })?)?);
         }
@@ -91,7 +91,7 @@ pub struct PortraitArgs {
 impl PortraitArgs {
     pub fn run(self) -> Result<()> {
         match &self.remove {
-            Some(which) => Ok(say_done(self.list.project.open()?.remove_portraits(which)?)?),
+            Some(which) => Ok(say_done(self.list.project.open_answered()?.remove_portraits(which)?)?),
             None => self.list.print(Project::portrait_sheet, "The project has no portrait."),
         }
     }

@@ -18,6 +18,12 @@ impl ProjectArg {
         Project::open(&self.project)
     }
 
+    /// For a command that needs the tracks of those films alone in which anything was said.
+    pub fn open_answered(&self) -> castlist_project::Result<Project> {
+        let mut project = self.open_unloaded()?;
+        project.load_answered().map(|()| project)
+    }
+
     /// For a command that loads the films it needs.
     pub fn open_unloaded(&self) -> castlist_project::Result<Project> {
         Project::open_unloaded(&self.project)

@@ -51,7 +51,7 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut project = self.project.open()?;
+        let mut project = self.project.open_answered()?;
         let id = |name: &str| project.person_named(name).map(|person| person.id);
         let edit = match self.action {
             Action::Rename { name, new_name } => Edit::Rename { person: id(&name)?, name: new_name },

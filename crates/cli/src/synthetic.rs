@@ -27,6 +27,9 @@ pub struct Args {
     /// Also write each track's true name, as a table of labels
     #[arg(long, value_name = "CSV")]
     truth: Option<PathBuf>,
+    /// Add the films to a project that was made with the same --people and --seed
+    #[arg(long, conflicts_with_all = ["named", "truth"])]
+    add: bool,
     /// Replace a file that is no earlier result
     #[arg(long)]
     force: bool,
@@ -36,8 +39,11 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let Self { films, tracks, people, named, seed, .. } = self;
         self.truth.iter().try_for_each(|path| castlist_export::check_output(path, self.force))?;
-        let (project, truth) =
-            Synthetic { films, tracks, people, named, seed }.write(&self.project.project)?;
+        let synthetic = Synthetic { films, tracks, people, named, seed };
+        if self.add {
+            return Ok(synthetic.add_to(&mut self.project.open_unloaded()?).map(drop)?);
+        }
+        let (project, truth) = synthetic.write(&self.project.project)?;
         let Some(path) = self.truth else { return Ok(()) };
         Ok(write_whole(&path, |out| {
             writeln!(out, "video,time,x,y,name")?;

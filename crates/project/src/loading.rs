@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use castlist_store::placement::{shape, shaping};
-use castlist_store::scans;
 use castlist_store::timeline::Timeline;
+use castlist_store::{films, scans};
 
-use crate::{FilmId, Project, Result, Spot};
+use crate::{FilmId, Project, Result, ScannedFilm, Spot};
 
 impl Project {
     /// Adds the tracks of these films to the snapshot.
@@ -35,6 +35,14 @@ impl Project {
     /// Loads the films in which anything was said, and so all that may hold a conflict.
     pub fn load_answered(&mut self) -> Result<()> {
         self.load(Vec::from_iter(self.facts.values().flat_map(|fact| fact.anchors()).map(|at| at.film)))
+    }
+
+    /// A film that is not loaded must have no answer, which could split a track or add one.
+    pub(crate) fn track_count(&self, film: &ScannedFilm) -> Result<usize> {
+        match self.is_loaded(film.id) {
+            true => Ok(self.tracks_of(film.id).len()),
+            false => Ok(films::summary(&self.db(), film.scan)?.0),
+        }
     }
 
     /// Timelines that hold the film's tracks as scanned, and as the user has split them and added to them.

@@ -1,7 +1,6 @@
 //! Who each track is, who is in the cast, and what to ask next.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{PersonId, Track};
@@ -60,7 +59,7 @@ pub struct Names {
     pub face_seconds: f64,
     /// What the user should be told, such as that the method did not converge.
     pub notes: Vec<String>,
-    places: HashMap<Who, usize>,
+    places: FxHashMap<Who, usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,7 +96,7 @@ pub(crate) fn screen_time<'a>(tracks: impl Iterator<Item = &'a Track>) -> f64 {
 impl Names {
     /// Sums up the verdicts, and numbers their groups by screen time.
     pub(crate) fn new(tracks: &[Track], mut verdicts: Vec<Verdict>, notes: Vec<String>) -> Self {
-        let mut members: HashMap<Who, Vec<usize>> = HashMap::new();
+        let mut members: FxHashMap<Who, Vec<usize>> = FxHashMap::default();
         let (mut named_seconds, mut face_seconds) = (0.0, 0.0);
         for (index, (track, verdict)) in tracks.iter().zip(&verdicts).enumerate() {
             if matches!(verdict.who, Who::Person(_) | Who::Group(_)) {

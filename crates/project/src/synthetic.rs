@@ -12,6 +12,7 @@ use crate::{Edit, Error, Project, Result};
 use castlist_store::{films, scans};
 
 const RATE: Rate = Rate { num: 24000, den: 1001 };
+const SPACE: &str = "synthetic";
 const WIDTH: usize = 128;
 /// A segment is closed at the first cut after this many frames.
 const SEGMENT_FRAMES: usize = 1200;
@@ -122,11 +123,7 @@ impl Studio {
 }
 
 impl Synthetic {
-    /// Makes the project, and returns it with the true person of each track, from 0.
-    pub fn write(self, path: &Path) -> Result<(Project, Vec<usize>)> {
-        if path.exists() || self.films == 0 || self.people == 0 {
-            return Err(Error::Invalid("a synthetic project needs a new file, a film and a person".into()));
-        }
+    fn studio(self) -> Result<Studio> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         let actors = (0..self.people).map(|_| {
             Ok(Actor {
@@ -135,43 +132,63 @@ impl Synthetic {
             })
         });
         let actors = actors.collect::<Result<_>>()?;
-        let mut studio = Studio { random, actors, still: picture(96, 54, [120; 3])?, truth: Vec::new() };
-        let mut project = Project::open_or_create(path)?;
+        Ok(Studio { random, actors, still: picture(96, 54, [120; 3])?, truth: Vec::new() })
+    }
+
+    /// Adds the films to a synthetic project. With its seed and its number of people, they have its cast.
+    pub fn add_to(self, project: &mut Project) -> Result<Vec<usize>> {
+        if project.films().iter().any(|film| film.space != SPACE) || self.people == 0 {
+            return Err(Error::Invalid("made-up films need a person and a synthetic project".into()));
+        }
+        let (mut studio, before) = (self.studio()?, project.films().len());
+        if before > 0 {
+            studio.random.set_stream(before as u64);
+        }
         project.write(|project| {
-            (1..=self.films).try_for_each(|number| self.film(project, &mut studio, number))
+            let film = |at: usize| add_film(project, &mut studio, before + at, self.tracks * at / self.films);
+            (1..=self.films).try_for_each(film)
         })?;
-        project.refresh()?;
+        project.refresh().map(|_| studio.truth)
+    }
+
+    /// Makes the project, and returns it with the true person of each track, from 0.
+    pub fn write(self, path: &Path) -> Result<(Project, Vec<usize>)> {
+        if path.exists() || self.films == 0 || self.people == 0 {
+            return Err(Error::Invalid("a synthetic project needs a new file, a film and a person".into()));
+        }
+        let mut project = Project::open_or_create(path)?;
+        let truth = self.add_to(&mut project)?;
         for person in 0..self.named.min(self.people) {
-            let own = project.tracks().iter().zip(&studio.truth).filter(|(_, actor)| **actor == person);
+            let own = project.tracks().iter().zip(&truth).filter(|(_, actor)| **actor == person);
             if let Some((track, _)) = own.take(5).max_by(|a, b| a.0.quality().total_cmp(&b.0.quality())) {
                 project
                     .apply(&Edit::Name { tracks: vec![track.id], name: format!("Person {}", person + 1) })?;
             }
         }
-        Ok((project, studio.truth))
+        Ok((project, truth))
     }
+}
 
-    fn film(self, project: &Project, studio: &mut Studio, number: usize) -> Result<()> {
-        let (mut segments, mut first_frame) = (Vec::new(), 0);
-        let until = self.tracks * number / self.films;
-        while studio.truth.len() < until {
-            let mut segment = Segment { first_frame, ..Segment::default() };
-            while segment.times.len() < SEGMENT_FRAMES && studio.truth.len() < until {
-                studio.shot(&mut segment, until);
-            }
-            first_frame = segment.resume().frame;
-            segments.push(segment);
+/// Adds film `number`, with as many tracks as make the studio's `until`.
+fn add_film(project: &Project, studio: &mut Studio, number: usize, until: usize) -> Result<()> {
+    let (mut segments, mut first_frame) = (Vec::new(), 0);
+    while studio.truth.len() < until {
+        let mut segment = Segment { first_frame, ..Segment::default() };
+        while segment.times.len() < SEGMENT_FRAMES && studio.truth.len() < until {
+            studio.shot(&mut segment, until);
         }
-        let film = Film {
-            path: project.home.join(format!("synthetic-{number}.mp4")),
-            rate: RATE,
-            duration: time_of(first_frame),
-            ..Film::default()
-        };
-        let db = project.db();
-        let id = films::put_film(&db, &format!("synthetic {number}"), &film.path, None, &project.home)?;
-        let scan = films::begin(&db, id, &film, "{}", "synthetic")?;
-        segments.iter().try_for_each(|segment| scans::append(&db, scan, segment))?;
-        films::finish(&db, scan)
+        first_frame = segment.resume().frame;
+        segments.push(segment);
     }
+    let film = Film {
+        path: project.home.join(format!("synthetic-{number}.mp4")),
+        rate: RATE,
+        duration: time_of(first_frame),
+        ..Film::default()
+    };
+    let db = project.db();
+    let id = films::put_film(&db, &format!("synthetic {number}"), &film.path, None, &project.home)?;
+    let scan = films::begin(&db, id, &film, "{}", SPACE)?;
+    segments.iter().try_for_each(|segment| scans::append(&db, scan, segment))?;
+    films::finish(&db, scan)
 }

@@ -1,6 +1,8 @@
 //! The clusters as the answers change them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
+
+use rustc_hash::FxHashMap;
 
 use super::excerpt::{Leavers, Reader};
 use super::shard::{DERIVED, Node};
@@ -33,9 +35,9 @@ pub(super) struct Corrected {
     /// The tracks that have left their clusters, with the parts that they made.
     pub moved: BTreeMap<usize, usize>,
     /// The part that another was merged into.
-    merged: HashMap<usize, usize>,
+    merged: FxHashMap<usize, usize>,
     /// The parts that have left each cluster.
-    heirs: HashMap<usize, Vec<usize>>,
+    heirs: FxHashMap<usize, Vec<usize>>,
 }
 
 impl Corrected {
@@ -62,7 +64,7 @@ impl Corrected {
         let (moved, merged, heirs) = Default::default();
         let mut corrected = Self { tracks, answers, said, parts, of: before.clone(), moved, merged, heirs };
 
-        let mut ignored: HashMap<usize, Vec<usize>> = HashMap::new();
+        let mut ignored: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
         for (at, track) in corrected.tracks.clone().into_iter().enumerate() {
             if corrected.said.ignored[at] {
                 corrected.detach(before[at], (vec![track], reader.face(track)?));

@@ -5,9 +5,10 @@
 //! weight, so a row of `F` is the chance of each person, and what it lacks of 1 is the chance of none.
 //! Cannot-links remove edges, and are enforced in decoding.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::centroid::seen_with;
 use super::model::Model;
@@ -46,7 +47,7 @@ impl Problem<'_> {
     }
 
     /// The chances of each part that is no seed.
-    pub fn solve(&self) -> Result<HashMap<usize, Chances>> {
+    pub fn solve(&self) -> Result<FxHashMap<usize, Chances>> {
         let Self { model, seeds, shard, parts, .. } = *self;
         let mut rows_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for row in

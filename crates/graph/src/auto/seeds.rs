@@ -3,9 +3,10 @@
 //!
 //! A person goes by the key of their largest seed, so that giving them a name changes nothing in any shard.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::centroid::Centroid;
 use super::correct::{Corrected, CorrectedCluster};
@@ -28,14 +29,14 @@ pub(super) type Chances = Vec<(usize, f32)>;
 pub struct Seeds {
     pub(super) corrected: Corrected,
     /// Each seed's person, and the chance of that.
-    pub(super) people: HashMap<usize, (usize, f32)>,
+    pub(super) people: FxHashMap<usize, (usize, f32)>,
     /// Who else an unnamed seed may be.
-    pub(super) guesses: HashMap<usize, Chances>,
-    classes: HashMap<usize, usize>,
+    pub(super) guesses: FxHashMap<usize, Chances>,
+    classes: FxHashMap<usize, usize>,
     /// The answers by the keys of tracks, with people in place of classes.
     pub(super) answers: Answers,
     /// For each part, the people that were rejected for it, and the parts that it is cannot-linked to.
-    pub(super) told: HashMap<usize, (Vec<usize>, Vec<usize>)>,
+    pub(super) told: FxHashMap<usize, (Vec<usize>, Vec<usize>)>,
 }
 
 /// The odds with each of the `wanted` parts that are `near`, and whether they share a scene.
@@ -72,8 +73,8 @@ impl Seeds {
             let is_seed = is_heeded && (part.node.centroid.is_clear() || far.contains(&key));
             Some((key, (corrected.class(part).map(|class| CLASS | class).or(is_seed.then_some(key))?, 1.0)))
         };
-        let people: HashMap<_, _> = parts.iter().filter_map(own_person).collect();
-        let mut told: HashMap<usize, (Vec<_>, Vec<_>)> = HashMap::new();
+        let people: FxHashMap<_, _> = parts.iter().filter_map(own_person).collect();
+        let mut told: FxHashMap<usize, (Vec<_>, Vec<_>)> = FxHashMap::default();
         answers
             .rejected
             .iter()
@@ -159,7 +160,7 @@ impl Seeds {
 
     /// Users name people who appear. So a name that has no clear cluster gets a further edge to the likeliest
     /// unnamed one, the heavier the less of the project is unnamed.
-    fn lone_labels(&self, model: &Model) -> HashMap<usize, Vec<(usize, f32, bool)>> {
+    fn lone_labels(&self, model: &Model) -> FxHashMap<usize, Vec<(usize, f32, bool)>> {
         let centroid = |part: &usize| &self.corrected.parts[part].node.centroid;
         let mut by_name: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
         for (&seed, &(name, _)) in self.people.iter().filter(|seed| seed.1.0 >= CLASS) {
@@ -171,7 +172,7 @@ impl Seeds {
         let is_open = |_, part: &CorrectedCluster| {
             part.node.centroid.is_clear() && self.corrected.class(part).is_none()
         };
-        let mut edges: HashMap<usize, Vec<_>> = HashMap::new();
+        let mut edges: FxHashMap<usize, Vec<_>> = FxHashMap::default();
         for own in by_name.values().filter(|own| !own.iter().any(|seed| centroid(seed).is_clear())) {
             let all = own.iter().flat_map(|&label| {
                 self.edges_of(model, label, is_open).into_iter().map(move |edge| (label, edge))
@@ -198,7 +199,7 @@ impl Seeds {
     }
 
     fn call_by_largest_seed(&mut self) {
-        let mut largest: HashMap<usize, (usize, usize)> = HashMap::new();
+        let mut largest: FxHashMap<usize, (usize, usize)> = FxHashMap::default();
         for (&seed, &(name, _)) in self.people.iter().filter(|seed| seed.1.0 >= CLASS) {
             let best = largest.entry(name).or_default();
             *best = (self.corrected.parts[&seed].node.centroid.size, seed).max(*best);
@@ -244,7 +245,7 @@ impl Seeds {
                 node.near.iter().map(|edge| edge.0).filter(|other| !index.clusters.contains_key(other));
             (key, node, Vec::from_iter(near.chain([*key]).map(shard_of)))
         });
-        let mut of_cluster = HashMap::new();
+        let mut of_cluster = FxHashMap::default();
         let clear = index.clusters.iter().map(|(key, (node, users))| (key, node, users.clone()));
         for (&cluster, node, users) in clear.chain(unclear) {
             let heirs = self.corrected.heirs(cluster).filter(|heir| self.people.contains_key(heir));

@@ -118,7 +118,7 @@ impl Project {
                 Cell::Count(film.id.0.into()),
                 text(&film.name),
                 Cell::Seconds(film.end),
-                Cell::Count(self.tracks_of(film.id).len() as u64),
+                Cell::Count(self.track_count(film)? as u64),
                 text(film.film.layout.to_string()),
                 Cell::Flag(film.complete),
                 Cell::Seconds(film.missing.iter().fold(0.0, |sum, span| sum + span.end - span.start)),

@@ -23,22 +23,28 @@ pub struct FaceRows {
 
 impl Project {
     fn faces_in_order(&self, tracks: &[usize], space: &str) -> Result<FaceRows> {
-        let mut rows = Vec::new();
+        // Each face's vectors lie eye by eye in one matrix.
+        let (mut rows, mut vectors) = (Vec::new(), None);
         for &index in tracks {
             for eyes in
                 self.described_faces(&self.tracks()[index], &self.scanned, space)?.chunk_by(|a, b| a.0 == b.0)
             {
-                rows.push(((index, eyes[0].0), [eyes[0].1.clone(), eyes[eyes.len() - 1].1.clone()]));
+                let vectors = vectors.get_or_insert_with(|| Matrix::zeros(0, eyes[0].1.len()));
+                rows.push(((index, eyes[0].0), [vectors.len(), vectors.len() + eyes.len() - 1]));
+                eyes.iter().for_each(|eye| vectors.push(&eye.1));
             }
         }
-        rows.sort_by_key(|&((index, face), _)| (self.tracks()[index].film, face.frame, index));
-        let width = rows.first().ok_or_else(|| Error::Invalid("the project has no faces".into()))?.1[0].len();
-        let eyes = if rows.iter().any(|(_, [left, right])| left != right) { 2 } else { 1 };
-        let view =
-            |eye: usize| Matrix::new(rows.iter().flat_map(|row| &row.1[eye]).copied().collect(), width);
+        rows.sort_by_cached_key(|&((index, face), _)| (self.tracks()[index].film, face.frame, index));
+        let vectors = vectors.ok_or_else(|| Error::Invalid("the project has no faces".into()))?;
+        let eyes = if rows.iter().any(|&(_, [left, right])| vectors.row(left) != vectors.row(right)) {
+            2
+        } else {
+            1
+        };
+        let view = |eye: usize| vectors.view().select(rows.iter().map(|row| row.1[eye]));
         let is_crop = matches!(face_kind(space), FaceKind::Crops { .. });
         Ok(FaceRows {
-            views: (0..eyes).map(view).collect::<Result<_, _>>()?,
+            views: (0..eyes).map(view).collect(),
             kind: if is_crop { FeatureKind::Pixels } else { FeatureKind::Embeddings },
             faces: rows.iter().map(|row| row.0).collect(),
         })

@@ -6,13 +6,14 @@ mod cache;
 mod cast;
 mod observations;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use castlist_archive::Archive;
 use castlist_graph::auto::{self, Decision};
 use castlist_graph::{Answers, Method};
 use castlist_store::facts::Fact;
 use castlist_vision::Face;
+use rustc_hash::FxHashMap;
 
 pub use self::by_method::FaceRows;
 pub use self::cast::Cast;
@@ -55,7 +56,7 @@ impl Project {
     pub(crate) fn verdicts(&self, method: &Method) -> Result<(Vec<Verdict>, Vec<String>)> {
         let (mut verdicts, notes) = self.with_archives(|kept| {
             let (mut verdicts, mut notes) = (vec![Verdict::default(); self.tracks().len()], Vec::new());
-            let mut groups = HashMap::new();
+            let mut groups = FxHashMap::default();
             for (space, one) in kept.archives.iter().enumerate() {
                 let decisions = self.decisions(&one.films(self, None), &one.archive)?;
                 let by_method =

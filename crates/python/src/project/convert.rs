@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use castlist_import::{CastList, Labels};
+use castlist_import::{CastList, LabelTable};
 use castlist_project::{Cell, FilmId, Project, Sheet, Spot};
 use castlist_tables::{Time, safe_cell};
 use pyo3::IntoPyObjectExt;
@@ -16,9 +16,9 @@ use super::errors::{InputError, Result};
 
 /// A dict of columns, which `pandas.DataFrame` takes.
 #[derive(IntoPyObject)]
-pub struct Table(Py<PyDict>);
+pub struct Columns(Py<PyDict>);
 
-impl Table {
+impl Columns {
     pub fn empty(py: Python<'_>) -> Self {
         Self(PyDict::new(py).unbind())
     }
@@ -134,11 +134,11 @@ pub fn spot(time: When, x: Option<f32>, y: Option<f32>, video: Option<Video>) ->
     Ok(Spot { video: video.map(Video::text), time, point: x.zip(y) })
 }
 
-pub fn labels(table: &Bound<'_, PyAny>) -> Result<Labels> {
+pub fn labels(table: &Bound<'_, PyAny>) -> Result<LabelTable> {
     if let Ok(path) = table.extract::<PathBuf>() {
-        return Ok(table.py().detach(|| Labels::read(&path))?);
+        return Ok(table.py().detach(|| LabelTable::read(&path))?);
     }
-    Ok(Labels::parse(Path::new("the labels"), &csv_bytes(table)?)?)
+    Ok(LabelTable::parse(Path::new("the labels"), &csv_bytes(table)?)?)
 }
 
 pub fn cast_list(table: &Bound<'_, PyAny>) -> Result<CastList> {

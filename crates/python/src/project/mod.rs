@@ -20,7 +20,7 @@ use castlist_project::{Bridging, Edit, Sheet, Spot, Step};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use self::convert::{Place, Several, Table, Video, When, parsed, spot, warn};
+use self::convert::{Columns, Place, Several, Video, When, parsed, spot, warn};
 use self::errors::{InputError, Raised, Result};
 use self::handle::Handle;
 use self::keywords::Keywords;
@@ -85,8 +85,8 @@ impl Project {
         &self,
         py: Python<'_>,
         sheet: impl FnOnce(&Core) -> castlist_project::Result<Sheet> + Send,
-    ) -> Result<Table> {
-        Table::of(py, &self.with(py, |core| Ok(sheet(core)?))?)
+    ) -> Result<Columns> {
+        Columns::of(py, &self.with(py, |core| Ok(sheet(core)?))?)
     }
 
     fn export_table(
@@ -94,9 +94,9 @@ impl Project {
         py: Python<'_>,
         format: Format,
         options: Option<&Bound<'_, PyDict>>,
-    ) -> Result<Table> {
+    ) -> Result<Columns> {
         let keywords = Keywords::read(options)?;
-        let (table, mut failure) = (Table::empty(py), None);
+        let (table, mut failure) = (Columns::empty(py), None);
         // In parts, so that a film's faces are never in memory twice.
         let mut take = |part| {
             if failure.is_none() {
@@ -168,7 +168,7 @@ impl Project {
         progress: Option<Py<PyAny>>,
         keep_going: bool,
         options: Option<&Bound<'_, PyDict>>,
-    ) -> Result<Table> {
+    ) -> Result<Columns> {
         self.with(py, |_| Ok(()))?;
         scan::run(py, &self.path, videos, cluster, progress, keep_going, options)
     }
@@ -234,7 +234,7 @@ impl Project {
     }
 
     /// One row for each portrait.
-    fn portraits(&self, py: Python<'_>) -> Result<Table> {
+    fn portraits(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, Core::portrait_sheet)
     }
 
@@ -324,7 +324,7 @@ impl Project {
         frames: usize,
         video: Option<Video>,
         seed: Option<u64>,
-    ) -> Result<Table> {
+    ) -> Result<Columns> {
         let sheet = self.with(py, |core| {
             if frames > 0 {
                 let film = video.map(|video| video.film(core)).transpose()?;
@@ -332,7 +332,7 @@ impl Project {
             }
             Ok(Audit::of(core)?.frame_sheet()?)
         })?;
-        Table::of(py, &sheet)
+        Columns::of(py, &sheet)
     }
 
     /// Says that these people, and no others of the cast, are visible in a frame of `audit_frames`.
@@ -353,7 +353,7 @@ impl Project {
     }
 
     /// Screen time as the checked frames correct it, with a 95% interval from `low` to `high`.
-    fn audit(&self, py: Python<'_>) -> Result<Table> {
+    fn audit(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, |core| Audit::of(core)?.estimate_sheet())
     }
 
@@ -396,78 +396,78 @@ impl Project {
 
     /// The faces whose names would help most. With `name` filled in, the table can be given to `label`.
     #[pyo3(signature = (count = 10))]
-    fn suggest(&self, py: Python<'_>, count: usize) -> Result<Table> {
+    fn suggest(&self, py: Python<'_>, count: usize) -> Result<Columns> {
         self.sheet(py, |core| core.question_sheet(count))
     }
 
     /// People, and groups without a name, by screen time.
-    fn cast(&self, py: Python<'_>) -> Result<Table> {
+    fn cast(&self, py: Python<'_>) -> Result<Columns> {
         let (sheet, notes) = self.with(py, |core| {
             Ok((core.cast_sheet(&core.cast()?, usize::MAX)?, core.names()?.notes.clone()))
         })?;
         warn(py, notes)?;
-        Table::of(py, &sheet)
+        Columns::of(py, &sheet)
     }
 
     /// One row for each track, with its name and confidence.
-    fn tracks(&self, py: Python<'_>) -> Result<Table> {
+    fn tracks(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, Core::track_sheet)
     }
 
     /// One row for each film.
-    fn films(&self, py: Python<'_>) -> Result<Table> {
+    fn films(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, Core::film_sheet)
     }
 
     /// The answers in force, or with `lost` only those that meet no face in the present scan.
     #[pyo3(signature = (*, lost = false))]
-    fn answers(&self, py: Python<'_>, lost: bool) -> Result<Table> {
+    fn answers(&self, py: Python<'_>, lost: bool) -> Result<Columns> {
         self.sheet(py, |core| core.answer_sheet(lost))
     }
 
     /// The answers that cannot all be true.
-    fn conflicts(&self, py: Python<'_>) -> Result<Table> {
+    fn conflicts(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, Core::conflict_sheet)
     }
 
     /// The edits, newest first.
-    fn history(&self, py: Python<'_>) -> Result<Table> {
+    fn history(&self, py: Python<'_>) -> Result<Columns> {
         self.sheet(py, Core::history_sheet)
     }
 
     /// One row for each face in each frame. This table and the next five take the keywords of `export`.
     #[pyo3(signature = (**options))]
-    fn faces(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn faces(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::Faces, options)
     }
 
     /// One row for each person in each frame, with a box round all that is visible of them.
     #[pyo3(signature = (**options))]
-    fn people_boxes(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn people_boxes(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::People, options)
     }
 
     /// The shots with their people and scale; `with_people`, `without` and `scale` search them.
     #[pyo3(signature = (**options))]
-    fn shots(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn shots(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::Shots, options)
     }
 
     /// When each person is on screen, bridging absences up to `gap` seconds.
     #[pyo3(signature = (**options))]
-    fn appearances(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn appearances(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::Appearances, options)
     }
 
     /// Screen time by person and film, or `by` an attribute.
     #[pyo3(signature = (**options))]
-    fn screen_time(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn screen_time(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::ScreenTime, options)
     }
 
     /// Who shares the screen with whom, and for how long.
     #[pyo3(signature = (**options))]
-    fn together(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Table> {
+    fn together(&self, py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Result<Columns> {
         self.export_table(py, Format::Together, options)
     }
 
@@ -480,13 +480,13 @@ impl Project {
         gap: Option<f64>,
         min_length: Option<f64>,
         models: Option<PathBuf>,
-    ) -> Result<Table> {
+    ) -> Result<Columns> {
         let (sheet, notes) = self.with(py, |core| {
             let found = core.find(&photo, models, bridging(gap, min_length))?;
             Ok((core.match_sheet(&found.matches)?, found.notes))
         })?;
         warn(py, notes)?;
-        Table::of(py, &sheet)
+        Columns::of(py, &sheet)
     }
 
     /// Writes any format of `castlist export`, by default the one that the name implies, and returns the paths.

@@ -11,7 +11,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
-use super::convert::{Several, Table, Video, warn};
+use super::convert::{Columns, Several, Video, warn};
 use super::errors::{InputError, Raised, Result, exception};
 
 /// Whatever `castlist._cluster` can connect to.
@@ -112,7 +112,7 @@ pub fn run(
     progress: Option<Py<PyAny>>,
     keep_going: bool,
     options: Option<&Bound<'_, PyDict>>,
-) -> Result<Table> {
+) -> Result<Columns> {
     let request = ScanRequest { videos: videos.map(Several::into_vec), ..request(options)? };
     let (scanned, notes) = scan(py, project, &request, cluster.map(Dask::new), progress)?;
     warn(py, notes)?;
@@ -121,7 +121,7 @@ pub fn run(
             return Err(Raised(exception(error)));
         }
     }
-    Table::of(py, &scanned.sheet()?)
+    Columns::of(py, &scanned.sheet()?)
 }
 
 /// Scans without the interpreter lock, and also returns what the user should be told.
