@@ -9,15 +9,13 @@ pub struct Grey {
     pub height: usize,
 }
 
-/// For each of `to` places along `from` pixels, the pixel before it and the weight of the next, of 256.
-#[inline(always)]
-fn taps(from: usize, to: usize) -> Vec<(usize, u16)> {
-    let tap = |place: usize| {
-        let exact = place * from * 256 / to;
-        let before = (exact / 256).min(from - 2);
-        (before, (exact - 256 * before).min(256) as u16)
-    };
-    (0..to).map(tap).collect()
+/// For each of `to` places along `from` pixels, the pixel before it and the weight of the next.
+fn taps(from: usize, to: usize) -> (Vec<usize>, Vec<f64>) {
+    let places = (0..to).map(|place| from as f64 / to as f64 * place as f64);
+    places
+        .map(|exact| ((exact as usize).min(from - 2), exact))
+        .map(|(before, exact)| (before, exact - before as f64))
+        .unzip()
 }
 
 impl Grey {
@@ -31,21 +29,37 @@ impl Grey {
     pub fn resampled(&self, corner: (i32, i32), size: (usize, usize), width: usize, height: usize) -> Self {
         let [start, end] =
             [corner.0, corner.0 + size.0 as i32].map(|x| x.clamp(0, self.width as i32) as usize);
-        let (columns, black) = (taps(size.0, width), vec![0; end - start]);
-        let (mut pixels, mut line) = (vec![0; width * height], vec![0u16; size.0]);
+        let ((lefts, rights), (aboves, lowers)) = (taps(size.0, width), taps(size.1, height));
+        let (mut pixels, mut line) = (vec![0; width * height], vec![0; size.0]);
         let first = (start as i32 - corner.0).clamp(0, size.0 as i32) as usize;
-        for (out, (above, lower)) in pixels.chunks_exact_mut(width).zip(taps(size.1, height)) {
-            let [upper_row, lower_row] =
-                [0, 1].map(|next| match usize::try_from(corner.1 + above as i32 + next) {
-                    Ok(y) if y < self.height => &self.row(y)[start..end],
-                    _ => &black,
-                });
-            for ((blend, &a), &b) in line[first..].iter_mut().zip(upper_row).zip(lower_row) {
-                *blend = u16::from(a) * (256 - lower) + u16::from(b) * lower;
+        // The last two rows that were resampled along their length.
+        let mut rows = [(); 2].map(|()| (usize::MAX, vec![0.0; width]));
+        let mut pairs = vec![0u16; width];
+        for ((out, above), lower) in pixels.chunks_exact_mut(width).zip(aboves).zip(lowers) {
+            for row in [above, above + 1] {
+                let (held, blended) = &mut rows[row % 2];
+                if std::mem::replace(held, row) == row {
+                    continue;
+                }
+                match usize::try_from(corner.1 + row as i32) {
+                    Ok(y) if y < self.height => {
+                        line[first..][..end - start].copy_from_slice(&self.row(y)[start..end])
+                    }
+                    _ => line.fill(0),
+                }
+                for (pair, &left) in pairs.iter_mut().zip(&lefts) {
+                    *pair =
+                        u16::from_le_bytes(*line[left..].first_chunk().expect("a tap has a pixel after it"));
+                }
+                for ((blend, &pair), right) in blended.iter_mut().zip(&pairs).zip(&rights) {
+                    let pair = i32::from(pair);
+                    *blend = (1.0 - right) * f64::from(pair & 255) + right * f64::from(pair >> 8);
+                }
             }
-            for (out, &(left, right)) in out.iter_mut().zip(&columns) {
-                let (pair, right) = (&line[left..left + 2], u32::from(right));
-                *out = ((u32::from(pair[0]) * (256 - right) + u32::from(pair[1]) * right) >> 16) as u8;
+            for ((out, a), b) in out.iter_mut().zip(&rows[above % 2].1).zip(&rows[(above + 1) % 2].1) {
+                // SAFETY: a blend of bytes, with weights from -1 to 2, fits an i32. A checked cast does not vectorise.
+                *out =
+                    unsafe { ((1.0 - lower) * a + lower * b).to_int_unchecked::<i32>() }.clamp(0, 255) as u8;
             }
         }
         Self { pixels, width, height }

@@ -113,8 +113,9 @@ fn refine(grey: &Grey, mut before: Vec<Vec<Window>>) -> Vec<Window> {
                     let size = (side as usize).max(2);
                     let window = grey.resampled((x as i32, y as i32), (size, size), SIDE, SIDE);
                     if let Some([score, right, down, growth]) = stage.judge(&window) {
-                        let new = (side * (1.0 + growth) + 0.5).floor();
-                        let inset = (side - new) / 2.0;
+                        let new = (growth * side + side + 0.5).floor();
+                        // As in rustface, a box that overhangs the top or the left is moved in.
+                        let (x, y, inset) = (x.max(0.0), y.max(0.0), (side - new) / 2.0);
                         passed.push((square(x + right * side + inset, y + down * side + inset, new), score));
                     }
                 }
@@ -168,11 +169,8 @@ mod tests {
             let found = find(&Grey { pixels, width, height });
             assert_eq!((found.len(), wanted.len()), (1, 1), "{side}");
             let (at, score) = (wanted[0].bbox(), wanted[0].score() as f32);
-            assert!(
-                found[0].0.overlap(square(at.x() as f32, at.y() as f32, at.width() as f32)) > 0.85,
-                "{side}"
-            );
-            assert!((found[0].1 / score - 1.0).abs() < 0.3, "{side}: {} and {score}", found[0].1);
+            assert_eq!(found[0].0, square(at.x() as f32, at.y() as f32, at.width() as f32));
+            assert!((found[0].1 / score - 1.0).abs() < 1e-3, "{side}: {} and {score}", found[0].1);
         }
     }
 }
