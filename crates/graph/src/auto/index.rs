@@ -200,13 +200,13 @@ fn nodes(graph: &TrackGraph, clusters: &Clusters, keys: &[usize]) -> Result<Vec<
     let is_kept =
         |&(a, b): &(usize, usize)| graph.model.odds(&all[a].centroid, &all[b].centroid, 0.0) >= LEAST_EDGE;
     let pairs: Vec<_> = pairs.into_par_iter().filter(is_kept).collect();
-    let by_face = Sparse::undirected(all.len(), pairs.iter().map(|&(a, b)| (a, b, 0.0)));
+    let by_face = Sparse::undirected(all.len(), pairs.iter().map(|&(a, b)| (a, b, 1.0)));
     let node = |at: usize| {
         let (own, of) = (&all[at], |track: usize| clusters.of[track] as usize);
         let in_scene =
             own.tracks().flat_map(|track| graph.scene.row(track)).map(|(other, odds)| (of(other), odds));
         let mut near = BTreeMap::new();
-        for (other, odds) in by_face.row(at).chain(in_scene) {
+        for (other, odds) in by_face.row(at).map(|(other, _)| (other, 0.0)).chain(in_scene) {
             if other != at && (all[other].is_shared() || !own.is_shared()) {
                 *near.entry(keys[other]).or_default() += odds as f32;
             }
