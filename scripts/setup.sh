@@ -73,7 +73,8 @@ build_package() {
     echo "Building castlist"
     once maturin "$(checksum pyproject.toml)" pip_install 'maturin>=1.9.4,<2'
     # maturin refuses to choose between a virtual environment and an active Conda one.
-    env -u CONDA_PREFIX VIRTUAL_ENV="$venv" PIP_QUIET=1 "$venv_bin/maturin" develop --release --extras "$1"
+    # Python compiles the few modules that it needs, where pip would compile all.
+    env -u CONDA_PREFIX VIRTUAL_ENV="$venv" PIP_QUIET=1 PIP_COMPILE=0 "$venv_bin/maturin" develop --release --extras "$1"
 }
 
 need_ffmpeg() {

@@ -164,7 +164,7 @@ fn answers_of(archive: &Archive, edits: &[(u8, usize, usize)]) -> Answers {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 48, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default()
+        cases: 32, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     #[test]

@@ -47,7 +47,7 @@ impl Project {
             *locked(&self.kept) = kept;
             Ok(value)
         };
-        [Provenance::File, Provenance::Scratch].into_iter().fold(
+        [Provenance::File, Provenance::File, Provenance::Scratch].into_iter().fold(
             attempt(Provenance::Memory),
             |result, start| match result {
                 Err(Error::Graph(castlist_graph::Error::Input(_))) => attempt(start),

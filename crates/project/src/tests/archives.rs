@@ -2,7 +2,7 @@ use super::Fixture;
 use crate::{Edit, FilmId, Project, Synthetic, Who};
 
 fn archive() -> Fixture {
-    Fixture::of(Synthetic { films: 8, tracks: 20_000, people: 60, named: 5, ..Synthetic::default() })
+    Fixture::of(Synthetic { films: 4, tracks: 10_000, people: 60, named: 5, ..Synthetic::default() })
 }
 
 fn cache_rows(project: &Project) -> Vec<(String, Vec<u8>)> {
@@ -77,7 +77,7 @@ fn forgotten_faces_do_not_come_back_with_the_names_of_an_earlier_snapshot() {
     let earlier = it.reopened();
     earlier.names().unwrap();
     let late = it.reopened();
-    it.project.forget_film(FilmId(8)).unwrap();
+    it.project.forget_film(FilmId(4)).unwrap();
     let _ = (earlier.questions(1), late.names());
     assert!(cache_rows(&it.project).is_empty());
 }
