@@ -23,7 +23,9 @@ class Archive:
     def __init__(self, folder: Path, tracks: int, seed: int) -> None:
         self.folder, self.project = folder, ("--project", folder / "archive.castlist")
         self.cast = ("--people", tracks // 200, "--seed", seed)
-        self.output("synthetic", "--tracks", tracks, "--films", tracks // FILM_TRACKS, "--named", 20, *self.cast)
+        self.output(
+            "synthetic", "--tracks", tracks, "--films", tracks // FILM_TRACKS, "--named", 20, *self.cast
+        )
         self.figures: dict[str, list[tuple[float, float]]] = {}
 
     def job(self, *args: object) -> Job:
@@ -46,7 +48,9 @@ class Archive:
 
     def review(self) -> None:
         start = time.perf_counter()
-        with subprocess.Popen(self.job("review", "--no-open").command, stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            self.job("review", "--no-open").command, stdout=subprocess.PIPE, text=True
+        ) as server:
             assert server.stdout
             client = Client(server.stdout.readline().strip())
             track = client.ask("", "state")["questions"][0]["track"]

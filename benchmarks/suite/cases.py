@@ -50,7 +50,10 @@ def method_peers() -> dict[str, tuple[str, Maker]]:
     linear = "from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA"
     peers = dict.fromkeys(["auto", "lgc", "labelspreading"], spreading)
     peers |= dict.fromkeys(["gfhf", "labelpropagation"], harmonic)
-    peers["lda"] = peers["ldaclassifier"] = ("scikit-learn", fitting(linear, "LDA().fit(X[known], y[known]).predict(X)"))
+    peers["lda"] = peers["ldaclassifier"] = (
+        "scikit-learn",
+        fitting(linear, "LDA().fit(X[known], y[known]).predict(X)"),
+    )
     if importlib.util.find_spec("graphlearning"):
         poisson = "gl.ssl.poisson(gl.weightmatrix.knn(X, 10)).fit_predict(known, y[known])"
         peers["poisson"] = peers["poissonlearning"] = (

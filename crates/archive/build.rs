@@ -15,7 +15,7 @@ fn add(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for folder in ["src", "../graph/src", "../project/src/naming"] {
+    for folder in ["src", "../graph/src", "../store/src", "../project/src/naming"] {
         println!("cargo::rerun-if-changed={folder}");
         add(Path::new(folder), &mut hasher)?;
     }

@@ -126,7 +126,7 @@ impl Command {
 }
 
 /// Makes the cluster at an address. Only the Python package can.
-pub type Connect = fn(String) -> Box<dyn castlist_project::ComputeCluster>;
+pub type Connect = fn(String) -> Box<dyn castlist_scan::ComputeCluster>;
 
 /// A failure whose cause has been printed already.
 #[derive(Debug, thiserror::Error)]

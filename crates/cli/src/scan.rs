@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use castlist_graph::Method;
-use castlist_project::{Outcome, Report, ScanRequest, Status, counted};
+use castlist_project::counted;
+use castlist_scan::{Outcome, Report, ScanRequest, Status};
 use castlist_tables::clock;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -127,15 +128,11 @@ impl Args {
             .map(|address| connect.map(|connect| connect(address)).context(needs_python))
             .transpose()?;
         let mut progress = ProgressLine::new()?;
-        let scanned = castlist_project::scan(
-            &self.project.project,
-            &self.request,
-            cluster.as_deref(),
-            &mut |report| {
+        let scanned =
+            castlist_scan::scan(&self.project.project, &self.request, cluster.as_deref(), &mut |report| {
                 progress.show(report);
                 ControlFlow::Continue(())
-            },
-        )?;
+            })?;
         drop(progress);
 
         let count =

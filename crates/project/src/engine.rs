@@ -18,7 +18,7 @@ const LAST: &str = "engine";
 const CLASSIC_CHOSEN: &str = "classic chosen";
 
 /// Whether the engine's own models can be loaded without a download.
-pub(crate) fn is_at_hand(asked: &Settings) -> bool {
+pub fn is_at_hand(asked: &Settings) -> bool {
     asked.models.is_some() || std::env::var_os(MODELS_VARIABLE).is_some() || has_cached_models()
 }
 
@@ -47,7 +47,7 @@ fn completed(asked: &Settings, last: Option<&Settings>) -> Settings {
 }
 
 /// Loads the engine of a project, or of one that is yet to be made. Also says why, if a new one has to be classic.
-pub(crate) fn load(db: Option<&Connection>, asked: &Settings) -> Result<(Arc<Scanner>, Option<String>)> {
+pub fn load(db: Option<&Connection>, asked: &Settings) -> Result<(Arc<Scanner>, Option<String>)> {
     let last: Option<Settings> = db.map(|db| store::setting(db, LAST)).transpose()?.flatten();
     let settings = completed(asked, last.as_ref());
     let open =
@@ -62,7 +62,7 @@ pub(crate) fn load(db: Option<&Connection>, asked: &Settings) -> Result<(Arc<Sca
     Ok((scanner.map_err(Error::Engine)?.into(), fallback))
 }
 
-pub(crate) fn remember(db: &Connection, asked: &Settings, used: &Settings) -> Result<()> {
+pub fn remember(db: &Connection, asked: &Settings, used: &Settings) -> Result<()> {
     if asked.engine != Engine::Auto {
         store::set_setting(db, CLASSIC_CHOSEN, &(asked.engine == Engine::Classic))?;
     }
@@ -70,12 +70,7 @@ pub(crate) fn remember(db: &Connection, asked: &Settings, used: &Settings) -> Re
 }
 
 /// For a project that fell back to the classic engine, how to move on. With `retry` it tries for the models first.
-pub(crate) fn advice(
-    db: &Connection,
-    project: &Path,
-    used: &Settings,
-    retry: bool,
-) -> Result<Option<String>> {
+pub fn advice(db: &Connection, project: &Path, used: &Settings, retry: bool) -> Result<Option<String>> {
     if used.engine != Engine::Classic || store::setting(db, CLASSIC_CHOSEN)? == Some(true) {
         return Ok(None);
     }

@@ -32,7 +32,7 @@ struct StoredPortrait {
     photo: Option<samples::Photo>,
 }
 
-pub(crate) struct Portraits {
+pub struct Portraits {
     usable: Vec<Portrait>,
     space: String,
     /// A line for each photograph that was left out, or that has other faces in it.
@@ -172,7 +172,7 @@ impl Project {
 
     /// A photograph that the project has stays with its person, who may have been renamed since; it goes to
     /// another only if its own name has changed.
-    pub(crate) fn store_portraits(&mut self, portraits: &Portraits) -> Result<Option<Step>> {
+    pub fn store_portraits(&mut self, portraits: &Portraits) -> Result<Option<Step>> {
         self.edit(|draft| {
             let project = draft.project;
             let stored = project.stored_portraits()?;
@@ -201,7 +201,7 @@ impl Project {
     }
 
     /// Describes the portraits and drawn boxes that an engine which is new to the project has not seen.
-    pub(crate) fn describe_samples(&mut self, scanner: &Scanner) -> Result<Vec<String>> {
+    pub fn describe_samples(&mut self, scanner: &Scanner) -> Result<Vec<String>> {
         let (space, mut notes, mut described) = (scanner.space(), Vec::new(), Vec::new());
         for fact in self.facts.values() {
             let Some(sample) = fact.sample() else { continue };

@@ -36,7 +36,7 @@ pub fn sheet_heading(taken: &[String], attribute: &str) -> String {
     if is_taken { sheet_heading(taken, &format!("{attribute} (attribute)")) } else { attribute.into() }
 }
 
-pub(crate) fn text(text: impl Into<String>) -> Cell {
+pub fn text(text: impl Into<String>) -> Cell {
     Some(text.into()).filter(|text| !text.is_empty()).map_or(Cell::Empty, Cell::Text)
 }
 

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use castlist_project::{ComputeCluster, Error, JobResult, Report, ScanRequest, Scanned, Status};
+use castlist_project::Error;
+use castlist_scan::{ComputeCluster, JobResult, Report, ScanRequest, Scanned, Status};
 use clap::{Args, FromArgMatches};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -134,7 +135,7 @@ fn scan(
 ) -> Result<(Scanned, Vec<String>)> {
     let (mut notes, mut raised) = (Vec::new(), None);
     let scanned = py.detach(|| {
-        castlist_project::scan(project, request, cluster.as_ref().map(|dask| dask as _), &mut |report| {
+        castlist_scan::scan(project, request, cluster.as_ref().map(|dask| dask as _), &mut |report| {
             let called = Python::attach(|py| {
                 match (report, &progress) {
                     (Report::Note(note), _) => notes.push(note.to_owned()),
@@ -163,5 +164,5 @@ fn scan(
 /// Scans one film on a worker of a cluster.
 #[pyfunction]
 pub fn run_job(py: Python<'_>, job: &str) -> Result<Vec<u8>> {
-    Ok(py.detach(|| castlist_project::run_job(job))?)
+    Ok(py.detach(|| castlist_scan::run_job(job))?)
 }

@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 use castlist_vision::{Event, Film, GivenBox, People, Resume, Scanner, Segment, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use castlist_project::{Error, Result};
 use castlist_store::files;
 use castlist_store::{from_json, to_json};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Job {
+pub(crate) struct Job {
     pub film: Film,
     pub settings: Settings,
     pub boxes: Option<Vec<GivenBox>>,
@@ -36,7 +36,7 @@ pub type JobResult = (usize, Result<Vec<u8>, String>);
 type JobOutput = (Vec<Segment>, Result<String, String>);
 
 /// Names the model with which the scanner finds people, if it does.
-pub(super) fn person_detector(scanner: &Scanner) -> Option<String> {
+pub(crate) fn person_detector(scanner: &Scanner) -> Option<String> {
     if let People::Sought { detector } = scanner.people() { Some(detector.clone()) } else { None }
 }
 
@@ -59,7 +59,7 @@ impl Job {
     }
 }
 
-pub(super) fn unpack(result: Result<Vec<u8>, String>) -> JobOutput {
+pub(crate) fn unpack(result: Result<Vec<u8>, String>) -> JobOutput {
     let read = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(|error| error.to_string());
     result.and_then(read).unwrap_or_else(|why| (Vec::new(), Err(why)))
 }

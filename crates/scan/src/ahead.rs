@@ -7,8 +7,8 @@ use std::thread::{self, ScopedJoinHandle};
 
 use castlist_vision::{Event, Scanner, Settings};
 
-use super::job::Job;
-use crate::Result;
+use crate::job::Job;
+use castlist_project::Result;
 
 /// Longer films keep every core busy by themselves.
 const CLIP_SECONDS: f64 = 60.0;
@@ -17,7 +17,7 @@ const MOST_AT_ONCE: usize = 4;
 const EVENTS_KEPT: usize = 1024;
 
 /// A scan under way. Dropping its events stops it.
-pub(super) struct Started<'scope> {
+pub(crate) struct Started<'scope> {
     events: Receiver<Event>,
     thread: ScopedJoinHandle<'scope, Result<String>>,
 }
@@ -31,7 +31,7 @@ impl Started<'_> {
 }
 
 /// Gives `each` the jobs' indices in order, already started. `usual` serves those that search as it does.
-pub(super) fn in_turn(
+pub(crate) fn in_turn(
     jobs: &[Job],
     usual: &Scanner,
     mut each: impl FnMut(usize, Started) -> Result<()>,

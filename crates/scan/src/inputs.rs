@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use castlist_vision::{FileKind, Settings, dvd_title, image_sequences};
 
-use crate::{Error, Result};
+use castlist_project::{Error, Result};
 use castlist_store::files::files_below;
 
 /// The arguments of `castlist scan` and of Python's `scan`.
@@ -34,14 +34,14 @@ pub struct ScanRequest {
 }
 
 /// A video, or a folder that gave none.
-pub(super) struct Input {
+pub(crate) struct Input {
     pub path: PathBuf,
     pub in_folder: bool,
     pub error: Option<Error>,
 }
 
 /// The videos among the paths and below them. `notes` is told what else could have been one.
-pub(super) fn videos(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Input> {
+pub(crate) fn videos(paths: &[PathBuf], notes: &mut Vec<String>) -> Vec<Input> {
     let joined: HashSet<_> = paths.iter().flat_map(|path| dvd_title(path).into_iter().skip(1)).collect();
     let mut inputs = Vec::new();
     for given in paths.iter().filter(|path| !joined.contains(*path)) {

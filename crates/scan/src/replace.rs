@@ -5,7 +5,7 @@ use std::path::Path;
 use castlist_vision::FeatureKind;
 use rusqlite::Connection;
 
-use crate::{Anchor, FilmId, Frames, Result, ScannedFilm, Track, TrackFace, moment};
+use castlist_project::{Anchor, FilmId, Frames, Result, ScannedFilm, Track, TrackFace, moment};
 use castlist_store::model::Origin;
 use castlist_store::timeline::Timeline;
 use castlist_store::{films, history, scans};

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use castlist_vision::{Event, Resume, Segment, TurnCheck};
 
-use super::ahead;
-use super::batch::ScanRun;
-use super::job::{self, ComputeCluster, Job, JobResult};
-use super::outcome::{Report, Status};
-use super::plan::Task;
-use crate::films::replace;
-use crate::{Error, Result, engine, moment};
+use crate::ahead;
+use crate::batch::ScanRun;
+use crate::job::{self, ComputeCluster, Job, JobResult};
+use crate::outcome::{Report, Status};
+use crate::plan::Task;
+use crate::replace::replace;
+use castlist_project::{Error, Result, engine, moment};
 use castlist_store::films::{self, ScanRecord};
 use castlist_store::{scans, to_json};
 
@@ -62,7 +62,7 @@ impl ScanRun<'_> {
         self.note(note).map(|()| Status::Scanned { film, tracks, seconds, missing })
     }
 
-    pub(super) fn scan_here(&mut self, tasks: &mut [Task], jobs: &[Job]) -> Result<()> {
+    pub(crate) fn scan_here(&mut self, tasks: &mut [Task], jobs: &[Job]) -> Result<()> {
         let (scanner, total, mut done) = (self.scanner()?, jobs.iter().map(Job::seconds).sum(), 0.0);
         ahead::in_turn(jobs, &scanner, |index, started| {
             let (task, job) = (&mut tasks[index], &jobs[index]);
@@ -90,7 +90,7 @@ impl ScanRun<'_> {
         })
     }
 
-    pub(super) fn scan_on(
+    pub(crate) fn scan_on(
         &mut self,
         cluster: &dyn ComputeCluster,
         tasks: &mut [Task],

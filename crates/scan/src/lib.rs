@@ -5,10 +5,12 @@
 mod ahead;
 mod batch;
 mod boxes;
+mod identify;
 mod inputs;
 mod job;
 mod outcome;
 mod plan;
+mod replace;
 mod save;
 
 use std::collections::{HashMap, HashSet};
@@ -20,8 +22,8 @@ use self::batch::{Observer, ScanRun};
 pub use self::inputs::ScanRequest;
 pub use self::job::{ComputeCluster, JobResult, run_job};
 pub use self::outcome::{Outcome, Report, Scanned, Status};
-use crate::portraits::Portraits;
-use crate::{Error, Project, Result, engine};
+use castlist_project::Portraits;
+use castlist_project::{Error, Project, Result, engine};
 use castlist_store::model::resolved;
 use castlist_store::{self as store, films};
 

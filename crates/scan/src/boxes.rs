@@ -6,14 +6,14 @@ use std::path::Path;
 use castlist_tables::Table;
 use castlist_vision::{Film, GivenBox, Packing, Rect};
 
-use crate::{Error, Result};
+use castlist_project::{Error, Result};
 
 /// Reads `frame, id, left, top, width, height`: frames, and pixels of the whole upright frame as stored, from 1.
 /// Where a frame holds both eyes, the boxes in the right one are left out, and the film gets a note.
 ///
 /// A table that has frame 0 counts its frames from there. Ground truth marks rows to leave out with a 0 in
 /// the seventh of nine columns.
-pub(super) fn read(path: &Path, film: &mut Film) -> Result<Vec<GivenBox>> {
+pub(crate) fn read(path: &Path, film: &mut Film) -> Result<Vec<GivenBox>> {
     let table = Table::read_numbers(path, &["frame", "id", "left", "top", "width", "height"])?;
     let columns: Vec<_> = table.columns().collect();
     let [frame, id, left, top, width, height, ref rest @ ..] = columns[..] else {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use castlist_vision::Span;
 
-use crate::sheets::text;
-use crate::{Cell, Error, FilmId, Result, Sheet, moment};
+use castlist_project::text;
+use castlist_project::{Cell, Error, FilmId, Result, Sheet, moment};
 
 /// What became of one file.
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use crate::{FilmId, Result};
+use castlist_project::{FilmId, Result};
 use castlist_store::files::FilmFile;
 use castlist_store::films::{self, StoredFilm};
 

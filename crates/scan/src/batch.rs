@@ -7,14 +7,14 @@ use std::sync::Arc;
 use castlist_vision::{Error as VisionError, Scanner};
 use rusqlite::Connection;
 
-use super::inputs::ScanRequest;
-use super::outcome::{Outcome, Report, Status};
-use crate::{Error, Result, engine};
+use crate::inputs::ScanRequest;
+use crate::outcome::{Outcome, Report, Status};
+use castlist_project::{Error, Result, engine};
 use castlist_store as store;
 
-pub(super) type Observer<'a> = dyn FnMut(Report) -> ControlFlow<()> + 'a;
+pub(crate) type Observer<'a> = dyn FnMut(Report) -> ControlFlow<()> + 'a;
 
-pub(super) struct ScanRun<'a> {
+pub(crate) struct ScanRun<'a> {
     pub project: &'a Path,
     pub home: PathBuf,
     /// `None` until there is a project: a scan that finds nothing to save makes none.

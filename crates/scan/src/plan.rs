@@ -6,13 +6,13 @@ use std::thread;
 use castlist_vision::{Resume, Settings, probe_within};
 use rusqlite::Connection;
 
-use super::batch::ScanRun;
-use super::boxes;
-use super::inputs::{Input, ScanRequest};
-use super::job::{Job, person_detector};
-use super::outcome::{Outcome, Status};
-use crate::films::{Identity, identify};
-use crate::{Error, FilmId, Result, engine};
+use crate::batch::ScanRun;
+use crate::boxes;
+use crate::identify::{Identity, identify};
+use crate::inputs::{Input, ScanRequest};
+use crate::job::{Job, person_detector};
+use crate::outcome::{Outcome, Status};
+use castlist_project::{Error, FilmId, Result, engine};
 use castlist_store::files::{FilmFile, fingerprint};
 use castlist_store::films::{self, ScanRecord, StoredFilm};
 use castlist_store::for_json;
@@ -22,7 +22,7 @@ use castlist_store::model::resolved;
 const PROBES_AT_ONCE: usize = 6;
 
 /// A scan that is to be made or finished.
-pub(super) struct Task {
+pub(crate) struct Task {
     pub given: PathBuf,
     pub in_folder: bool,
     pub file: FilmFile,
@@ -86,7 +86,7 @@ impl Task {
 
 impl ScanRun<'_> {
     /// The task for a file, unless it needs none. `earlier` is the film that it replaces or was at its path.
-    pub(super) fn plan(&mut self, input: &Input, earlier: Option<FilmId>) -> Result<Option<Task>> {
+    pub(crate) fn plan(&mut self, input: &Input, earlier: Option<FilmId>) -> Result<Option<Task>> {
         let (request, given, path) = (self.request, &input.path, input.path.display());
         let mut file = FilmFile::read(given)?;
         let identify = |db| identify(db, &mut file, earlier, request.replaces.is_some(), &self.home);
@@ -151,7 +151,7 @@ impl ScanRun<'_> {
     }
 
     /// The tasks whose files prove to be films, and the job of each.
-    pub(super) fn probe(&mut self, tasks: Vec<Task>) -> Result<(Vec<Task>, Vec<Job>)> {
+    pub(crate) fn probe(&mut self, tasks: Vec<Task>) -> Result<(Vec<Task>, Vec<Job>)> {
         let (request, mut jobs, mut ready) = (self.request, Vec::new(), Vec::new());
         for few in tasks.chunks(PROBES_AT_ONCE) {
             // Not on rayon's global threads, which a process that forks later would wait for in vain.
