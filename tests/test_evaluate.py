@@ -95,8 +95,9 @@ def test_a_project_with_its_truth_file(castlist, scanned, demo, tmp_path):
     options = ("--project", scanned, "--truth", demo.truth_csv, "--output", tmp_path / "out")
     castlist("evaluate", *options, "--share", 0.4, "--repeats", 2, "--bands", 0.5)
     # Ten faces of six people are left to name, and some people get no label: one draw says little.
+    # Chance is 17%, and naming all who have a label gives 85%.
     castlist("evaluate", *options, "--share", 0.4, "--repeats", 40, "--experiment", "methods")
-    assert column(tmp_path / "out" / "methods.csv", "accuracy")["auto",] > 55
+    assert column(tmp_path / "out" / "methods.csv", "accuracy")["auto",] > 70
 
 
 @pytest.mark.parametrize(
