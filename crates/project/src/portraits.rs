@@ -230,7 +230,8 @@ impl Project {
                 described
                     .iter()
                     .try_for_each(|(sample, face)| samples::describe(&project.db(), *sample, &space, face))?;
-                Counter::Scans.advance(&project.db())
+                // What the facts say has changed, and that cannot wait as more of a scan can.
+                Counter::Edits.advance(&project.db())
             })?;
         }
         Ok(notes)

@@ -195,7 +195,6 @@ impl Project {
         Ok(self.seen[0].is_some()
             && now.len() == self.films.len()
             && now.iter().zip(&self.films).all(is_same)
-            && seen < saved
             && saved <= 1.1 * seen)
     }
 
