@@ -8,13 +8,16 @@ use castlist_graph::{Answers, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::catalogue::{Catalogue, SMALL};
+use crate::catalogue::Catalogue;
 use crate::records::{Change, Name, Records, Unsaved};
 use crate::summary::Sums;
 use crate::{OnScreen, Source, Totals};
 
 /// How many summaries one on the next level of the tree adds up.
 const FAN_OUT: u32 = 8;
+
+/// This many tracks are named faster than their records are saved.
+const FEW: usize = if cfg!(test) { 200 } else { 1000 };
 
 /// Where in a film an answer was given, in the source's terms.
 type FilmPlace = [u32; 6];
@@ -207,7 +210,7 @@ impl Archive {
     /// The changes to save, and whether all other records must go. Nothing for a small archive.
     pub fn unsaved(&self) -> Option<(impl Iterator<Item = Change>, bool)> {
         let records = self.unsaved.iter();
-        (records.len() > 0 && self.catalogue.tracks() > SMALL).then_some((records, self.is_afresh))
+        (records.len() > 0 && self.catalogue.tracks() > FEW).then_some((records, self.is_afresh))
     }
 
     pub fn mark_saved(&mut self) {

@@ -10,7 +10,7 @@ use crate::records::{Name, Records, Unsaved};
 use crate::{OnScreen, Source};
 
 /// Up to this many tracks are one shard, and are indexed afresh whenever they change: it takes no time.
-pub const SMALL: usize = if cfg!(test) { 200 } else { 5000 };
+const SMALL: usize = if cfg!(test) { 200 } else { 5000 };
 /// Otherwise a shard takes films until it has this many tracks.
 const SHARD_TRACKS: usize = SMALL * 2 / 5;
 
