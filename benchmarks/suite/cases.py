@@ -111,7 +111,11 @@ def evaluations() -> Iterator[Case]:
 
 def copy_of(project: Path, inputs: Inputs) -> str:
     """A job may edit its project, so each gets its own."""
-    return str(shutil.copy(project, inputs.folder / "edited.castlist"))
+    copy = shutil.copy(project, inputs.folder / "edited.castlist")
+    # Otherwise the job's first write would wait for the copy to reach the disk.
+    with open(copy, "rb+") as file:
+        os.fsync(file.fileno())
+    return str(copy)
 
 
 def both(name: str, project: Callable[[Inputs], Path], command: str, call: str) -> Iterator[Case]:

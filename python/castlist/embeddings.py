@@ -1,12 +1,14 @@
 """What `Project.embeddings` returns."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castlist._inputs import Links
+# Importing it would load scikit-learn, which takes seconds.
+if TYPE_CHECKING:
+    from castlist._inputs import Links
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,6 @@ class Embeddings:
         return self.views[0] if len(self.views) == 1 else np.hstack(self.views)
 
     @property
-    def links(self) -> Links:
+    def links(self) -> "Links":
         """The keywords of `fit`."""
         return {"tracks": self.tracks, "cannot_link": self.cannot_link}
