@@ -100,12 +100,12 @@ fn in_order(rows: Rows) -> Estimator {
     Estimator::new(rows, slots)
 }
 
-fn sample(from: usize, count: usize) -> impl Iterator<Item = usize> {
-    index::sample(&mut ChaCha8Rng::seed_from_u64(0), from, count.min(from)).into_iter()
+fn sample(from: usize, count: usize, seed: u64) -> impl Iterator<Item = usize> {
+    index::sample(&mut ChaCha8Rng::seed_from_u64(seed), from, count.min(from)).into_iter()
 }
 
 fn fit_centres(rows: Rows, count: usize) -> Result<Matrix> {
-    let training = rows.select(sample(rows.len(), 48 * count));
+    let training = rows.select(sample(rows.len(), 48 * count, 0));
     let mut centres = training.view().slice(0..count).to_matrix();
     kmeans(training.view(), &mut centres, 5, |_| None)?;
     Ok(centres)
@@ -118,7 +118,8 @@ fn measure_visits(
     homes: &[u32],
     hide: impl Fn(usize, usize, &mut [f32]) + Copy + Sync,
 ) -> Result<usize> {
-    let trial: Vec<u32> = sample(comparison.queries.len(), 512).map(|query| query as u32).collect();
+    // With the seed of the centres these rows would be centres, whose neighbours are easier to find.
+    let trial: Vec<u32> = sample(comparison.queries.len(), 512, 1).map(|query| query as u32).collect();
     let ranks = trial.par_chunks(128).map(|members| {
         let (mut batch, everyone) = (QueryBatch::new(comparison, members), Vec::from_iter(0..members.len()));
         batch.visit(&everyone, 0..comparison.estimator.slots.len(), hide, &mut Scratch::default())?;

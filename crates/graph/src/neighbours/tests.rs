@@ -89,6 +89,17 @@ fn approximate_search_finds_most_neighbours() {
 }
 
 #[test]
+fn the_default_search_finds_95_in_100_neighbours_among_many_small_clusters() {
+    let matrix = clustered(40_000, 64, 2000, 4);
+    let (rows, k) = (matrix.view(), 10);
+    let found = nearest(rows, k, Candidates::All).unwrap();
+    let exact = Search::Exact.nearest_to(rows.slice(0..2000), rows, k + 1).unwrap();
+    let hits =
+        |row| found.of(row).filter(|(_, distance)| *distance <= exact.squared_distances(row)[k]).count();
+    assert!((0..2000).map(hits).sum::<usize>() >= 19_000);
+}
+
+#[test]
 fn the_nearest_of_each_class_is_that_found_by_sorting() {
     let matrix = clustered(700, 9, 4, 5);
     let classes = [Vec::from_iter(0..600), Vec::new(), vec![3, 650]];
