@@ -1,6 +1,8 @@
 //! The neural models: finding them, making them loadable and fast, and running them.
 
 mod files;
+#[cfg(target_arch = "x86_64")]
+mod mobilenet;
 mod network;
 mod onnx;
 mod runtime;
@@ -18,17 +20,18 @@ pub use runtime::use_onnx_runtime;
 pub use sface::EMBEDDER_SIDE;
 
 use self::network::failure;
-use self::onnx::ValueInfo;
+use self::onnx::{OnnxModel, ValueInfo};
 use self::runtime::Backend;
 use self::sface::Head;
 use crate::{Error, Result, Runtime, Settings};
 
-/// The variable that keeps SFace in floating point, so that every processor gives the same embeddings.
+/// The variable that keeps SFace in floating point, as on processors without AVX2.
+#[cfg(target_arch = "x86_64")]
 const EXACT: &str = "CASTLIST_EXACT";
 
 /// YuNet, for pictures of any size that is a multiple of 32.
 pub fn face_detector(settings: &Settings) -> Result<Box<dyn Network>> {
-    let mut model = onnx::OnnxModel::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
+    let mut model = OnnxModel::parse("YuNet", &files::YUNET.read(settings.models.as_deref())?)?;
     yunet::rewrite(model.graph());
     load("YuNet", model.bytes(), settings.runtime)
 }
@@ -52,13 +55,27 @@ type Size = (usize, usize);
 
 /// A model with no declared size of picture, and the size that it did declare.
 pub fn with_free_size(name: &str, file: &[u8]) -> Result<(Vec<u8>, Option<Size>)> {
-    let mut model = onnx::OnnxModel::parse(name, file)?;
+    let mut model = OnnxModel::parse(name, file)?;
     let graph = model.graph();
     let input = graph.input.first_mut().ok_or_else(|| failure(name, "it is not an ONNX file"))?;
     let declared = input.picture_size();
     *input = ValueInfo::picture(&input.name, None);
     graph.output.iter_mut().for_each(|output| *output = ValueInfo::shapeless(&output.name));
     Ok((model.bytes(), declared))
+}
+
+fn sface_convolutions(mut model: OnnxModel, runtime: Runtime) -> Result<Box<dyn Network>> {
+    #[cfg(target_arch = "x86_64")]
+    if std::env::var_os(EXACT).is_none()
+        && let Some(network) = mobilenet::MobileNet::new(model.graph())
+    {
+        return Ok(Box::new(network));
+    }
+    let backend = Backend::choose(runtime)?;
+    if matches!(backend, Backend::Onnx(_)) {
+        tuning::tune(model.graph());
+    }
+    Ok(backend.load("SFace", model.bytes()))
 }
 
 pub struct Embedder {
@@ -78,13 +95,9 @@ impl Embedder {
         if let Some(path) = &settings.embedder {
             return Self::from_file(path, Backend::choose(settings.runtime)?);
         }
-        let mut model = onnx::OnnxModel::parse("SFace", &files::SFACE.read(settings.models.as_deref())?)?;
-        let backend = Backend::choose(settings.runtime)?;
+        let mut model = OnnxModel::parse("SFace", &files::SFACE.read(settings.models.as_deref())?)?;
         let head = sface::rewrite(model.graph());
-        if matches!(backend, Backend::Onnx(_)) {
-            tuning::tune(&mut model, tuning::has_byte_arithmetic() && std::env::var_os(EXACT).is_none());
-        }
-        let network = backend.load("SFace", model.bytes());
+        let network = sface_convolutions(model, settings.runtime)?;
         Ok(Self {
             name: "SFace".into(),
             network,
@@ -99,7 +112,7 @@ impl Embedder {
         let (name, bytes) =
             (path.display().to_string(), std::fs::read(path).map_err(Error::unreadable(path))?);
         // Models converted from MXNet begin by subtracting and scaling; the others leave that to the caller.
-        let mut model = onnx::OnnxModel::parse(&name, &bytes)?;
+        let mut model = OnnxModel::parse(&name, &bytes)?;
         let steps =
             model.graph().node.iter().filter(|node| node.op_type != "Constant" && node.op_type != "Identity");
         let centred = !steps.take(2).any(|node| ["Sub", "Mul", "Div"].contains(&&*node.op_type));

@@ -7,7 +7,6 @@ use prost::Message;
 use crate::{Error, Result};
 
 const FLOAT: i32 = 1;
-const INT8: i32 = 3;
 const INT_ATTRIBUTE: i32 = 2;
 const INTS_ATTRIBUTE: i32 = 7;
 
@@ -72,7 +71,7 @@ pub struct Attribute {
     #[prost(float, repeated, tag = "7")]
     floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
-    ints: Vec<i64>,
+    pub ints: Vec<i64>,
     #[prost(int32, tag = "20")]
     kind: i32,
 }
@@ -140,10 +139,6 @@ impl OnnxModel {
         &mut self.graph
     }
 
-    pub fn import(&mut self, domain: &str, version: i64) {
-        self.opset_import.push(Opset { domain: domain.into(), version });
-    }
-
     pub fn bytes(&self) -> Vec<u8> {
         self.encode_to_vec()
     }
@@ -207,11 +202,6 @@ impl Tensor {
     pub fn of_floats(name: &str, dims: Vec<i64>, values: &[f32]) -> Self {
         let raw_data = values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().into_flattened();
         Self { name: name.into(), dims, data_type: FLOAT, raw_data, ..Self::default() }
-    }
-
-    pub fn of_bytes(name: &str, dims: Vec<i64>, values: &[i8]) -> Self {
-        let raw_data = bytemuck::cast_slice(values).to_vec();
-        Self { name: name.into(), dims, data_type: INT8, raw_data, ..Self::default() }
     }
 
     pub fn floats(&self) -> Vec<f32> {

@@ -123,7 +123,7 @@ pub fn rewrite(graph: &mut OnnxGraph) -> Head {
                 head = Some(Head { dense, gains: vec![], offsets });
             }
             "BatchNormalization" => {
-                let (gains, offsets) = batch_norm(&node, &constants);
+                let (gains, offsets) = batch_norm(&node, |name| &constants[name]);
                 match (&mut head, nodes.last_mut()) {
                     (Some(head), _) => {
                         head.offsets =
@@ -158,8 +158,8 @@ pub fn rewrite(graph: &mut OnnxGraph) -> Head {
 }
 
 /// A batch norm as a gain and an offset for each channel.
-fn batch_norm(node: &Operation, constants: &Constants) -> (Vec<f32>, Vec<f32>) {
-    let [gamma, beta, mean, variance] = [1, 2, 3, 4].map(|index| constants[&node.input[index]].floats());
+pub fn batch_norm<'a>(node: &Operation, constant: impl Fn(&str) -> &'a Tensor) -> (Vec<f32>, Vec<f32>) {
+    let [gamma, beta, mean, variance] = [1, 2, 3, 4].map(|index| constant(&node.input[index]).floats());
     let epsilon = node.attribute("epsilon").and_then(|attribute| attribute.f).unwrap_or(1e-5);
     let gain = |at: usize| gamma[at] / (variance[at] + epsilon).sqrt();
     (0..gamma.len()).map(|at| (gain(at), beta[at] - mean[at] * gain(at))).unzip()
