@@ -97,7 +97,7 @@ def test_results_equal_scikit_learns_on_the_same_graph(digits, name, kernel, max
 def test_knn_is_scikit_learns_iteration_on_the_symmetric_graph(name, classes):
     X, truth = make_blobs(900, 20, centers=classes, cluster_std=6, random_state=0)
     X, y, graph = X.astype("f4"), hide(truth, 2), kneighbors_graph(X, 7)
-    graph = sparse.csr_array(graph.maximum(graph.T))
+    graph = sparse.csr_array((graph + graph.T) / 2)
     reference = getattr(theirs, name)(lambda *_: graph.copy(), max_iter=9, tol=0).fit(X, y)
     for kernel, data in (("knn", X), ("precomputed", graph)):
         ours = getattr(semi_supervised, name)(kernel, max_iter=9, tol=0).fit(data, y)

@@ -52,7 +52,7 @@ impl<'a> Decoder<'a> {
             });
             choice.map_or((None, 0.0), |(class, confidence)| (Some(class), confidence))
         };
-        self.given.par_iter().enumerate().with_min_len(4096).map(decide).unzip()
+        self.given.par_iter().enumerate().with_min_len(1024).map(decide).unzip()
     }
 
     /// The best allowed class, and its share of the allowed scores that are positive.

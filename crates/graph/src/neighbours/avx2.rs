@@ -4,6 +4,8 @@
 
 use std::arch::x86_64::*;
 
+use bytemuck::cast;
+
 use super::packing::{ByteKernel, GROUP, HEIGHT, Packed, Rounded, RoundedQueries, Word};
 use crate::rows::dot;
 
@@ -64,21 +66,25 @@ fn round(row: &[f32], words: &mut [Word]) -> Rounded {
     let largest = f32::from_bits(row.iter().map(|value| value.abs().to_bits()).fold(0, u32::max));
     let longest = row.chunks(BLOCK).map(|block| dot(block, block)).fold(0.0, f32::max).sqrt();
     let step = (largest / LARGEST).max(longest / LONGEST).max(1e-30);
-    let (mut wholes, mut lost, mut error) = ([0i32; BLOCK], [0.0; BLOCK], 0.0);
-    for (block, words) in row.chunks(BLOCK).zip(words.chunks_mut(BLOCK / 2)) {
-        wholes[block.len().min(BLOCK - 1)] = 0;
-        for ((value, whole), lost) in block.iter().zip(&mut wholes).zip(&mut lost) {
-            // Adding this leaves the nearest whole number in the last bits.
-            const SHIFT: f32 = (3 << 22) as f32;
-            let shifted = value * step.recip() + SHIFT;
-            (*whole, *lost) = (shifted.to_bits() as i32, value - (shifted - SHIFT) * step);
-        }
-        error += dot(&lost[..block.len()], &lost[..block.len()]);
-        for (word, &[a, b]) in words.iter_mut().zip(wholes.as_chunks().0) {
-            *word = [a, b, a, b].map(|whole| whole as i8);
-        }
+    let (mut errors, mut sums) = (_mm256_setzero_ps(), _mm256_setzero_si256());
+    let mut round_eight = |values: [f32; 8]| -> [Word; 4] {
+        let wholes = _mm256_cvtps_epi32(_mm256_mul_ps(cast(values), _mm256_set1_ps(step.recip())));
+        let lost = _mm256_fnmadd_ps(_mm256_cvtepi32_ps(wholes), _mm256_set1_ps(step), cast(values));
+        (errors, sums) = (_mm256_add_ps(errors, _mm256_mul_ps(lost, lost)), _mm256_add_epi32(sums, wholes));
+        let shorts = _mm_packs_epi32(_mm256_castsi256_si128(wholes), _mm256_extracti128_si256::<1>(wholes));
+        cast(_mm_shuffle_epi8(shorts, _mm_setr_epi8(0, 2, 0, 2, 4, 6, 4, 6, 8, 10, 8, 10, 12, 14, 12, 14)))
+    };
+    let (eights, rest) = row.as_chunks::<8>();
+    let (whole, last) = words.split_at_mut(4 * eights.len());
+    for (words, &values) in whole.as_chunks_mut().0.iter_mut().zip(eights) {
+        *words = round_eight(values);
     }
-    Rounded { step, sum: 0, error: error.sqrt() }
+    if !rest.is_empty() {
+        let words = round_eight(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0.0)));
+        last.copy_from_slice(&words[..last.len()]);
+    }
+    let (errors, sums): ([f32; 8], [i32; 8]) = (cast(errors), cast(sums));
+    Rounded { step, sum: sums.iter().sum(), error: errors.iter().sum::<f32>().sqrt() }
 }
 
 #[target_feature(enable = "avx2,fma")]
@@ -89,14 +95,13 @@ fn score(queries: &RoundedQueries, lines: &[Packed], steps: &[f32], biases: &[f3
     assert_eq!(lines.len(), count / GROUP * depth);
     for start in (0..depth).step_by(BLOCK / 2) {
         let block = start..depth.min(start + BLOCK / 2);
-        // Starting from these takes out the rows' offset of 128.
-        let offsets = queries.words.map(|words| {
-            let sum: i32 =
-                words[block.clone()].iter().map(|word| i32::from(word[0]) + i32::from(word[1])).sum();
-            (-128 * sum) as i16
+        // Starting from these takes out the rows' offset of 128. A row of one block has its sum at hand.
+        let offsets: [i16; HEIGHT] = std::array::from_fn(|query| {
+            let pairs = queries.words[query][block.clone()].iter().map(|word| i32::from(word[0] + word[1]));
+            (-128 * if block.len() == depth { queries.rounded[query].sum } else { pairs.sum() }) as i16
         });
         for (group, lines) in lines.chunks_exact(depth).enumerate() {
-            for first in (0..HEIGHT).step_by(AT_ONCE) {
+            for first in (0..queries.count.min(HEIGHT)).step_by(AT_ONCE) {
                 let mut sums = [[_mm256_setzero_si256(); 2]; AT_ONCE];
                 for (sums, &offset) in sums.iter_mut().zip(&offsets[first..]) {
                     *sums = [_mm256_set1_epi16(offset); 2];

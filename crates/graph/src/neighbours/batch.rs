@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::estimate::{EMPTY, Estimator, Queries};
 use super::packing::GROUP;
-use crate::rows::{squared_distance, vectorised};
+use crate::rows::{prefetch, squared_distance, vectorised};
 use crate::{Result, Rows, interrupt};
 
 /// Slots scored at once. More give a better first shortlist, fewer stay in the cache.
@@ -13,6 +13,15 @@ const SPAN: usize = 5120;
 /// A squared distance above a row's index: in the order of distance, then index.
 pub type Entry = u64;
 pub const VACANT: Entry = u64::MAX;
+
+#[inline(always)]
+pub fn entry(squared_distance: f32, row: u32) -> Entry {
+    u64::from(squared_distance.to_bits()) << 32 | u64::from(row)
+}
+
+pub fn row_of(entry: Entry) -> usize {
+    entry as u32 as usize
+}
 
 pub fn distance_of(entry: Entry) -> f32 {
     f32::from_bits((entry >> 32) as u32)
@@ -25,7 +34,7 @@ pub struct Comparison<'a> {
     pub rows: Rows<'a>,
     pub estimator: &'a Estimator,
     pub k: usize,
-    /// The share of the estimates' worst error that is allowed for: 1 for an exact search.
+    /// The share of the estimates' worst error that is allowed for: 1 for an exact search. With 0 they are trusted.
     pub caution: f32,
 }
 
@@ -105,12 +114,19 @@ impl<'a> QueryBatch<'a> {
         let query = queries.row(self.members[member] as usize);
         let entries = &mut scratch.entries;
         entries.clear();
+        if caution > 0.0 {
+            for &position in &scratch.shortlist {
+                prefetch(rows.row(slots[position as usize] as usize), 0);
+            }
+        }
         for &position in &scratch.shortlist {
             let row = slots[position as usize];
             debug_assert_ne!(row, EMPTY);
-            entries.push(
-                u64::from(squared_distance(query, rows.row(row as usize)).to_bits()) << 32 | u64::from(row),
-            );
+            let distance = match caution {
+                0.0 => estimator.distance_at(&self.prepared, member, scores[position as usize]),
+                _ => squared_distance(query, rows.row(row as usize)),
+            };
+            entries.push(entry(distance, row));
         }
         if let [only] = best {
             *only = entries.iter().fold(*only, |best, &entry| best.min(entry));

@@ -38,10 +38,17 @@ pub(crate) fn nearest_by_class(rows: Rows, classes: &[Vec<usize>], distances: &m
             vectorised(
                 #[inline(always)]
                 || {
-                    for (products, &(class, half)) in products.iter().zip(halves) {
-                        for (best, product) in best[class].iter_mut().zip(products) {
-                            *best = if product - half > *best { product - half } else { *best };
+                    let mut products = products.iter();
+                    for members in halves.chunk_by(|a, b| a.0 == b.0) {
+                        // A copy stays in the registers.
+                        let mut highest = best[members[0].0];
+                        for (&(_, half), products) in members.iter().zip(&mut products) {
+                            for lane in 0..LANES {
+                                let score = products[lane] - half;
+                                highest[lane] = if score > highest[lane] { score } else { highest[lane] };
+                            }
                         }
+                        best[members[0].0] = highest;
                     }
                 },
             );

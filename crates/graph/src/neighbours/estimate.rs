@@ -174,10 +174,12 @@ impl Estimator {
             }
             Store::Bytes { kernel, lines, steps } => {
                 let (depth, size) = kernel.sizes(self.frame.centre.len());
-                let which: [usize; HEIGHT] = std::array::from_fn(|at| which[at.min(which.len() - 1)]);
+                let count = which.len();
+                let which: [usize; HEIGHT] = std::array::from_fn(|at| which[at.min(count - 1)]);
                 let chosen = RoundedQueries {
                     words: which.map(|query| &queries.words[query * depth..][..depth]),
                     rounded: which.map(|query| queries.rounded[query]),
+                    count,
                 };
                 let lines = &lines[slots.start / GROUP * size..slots.end / GROUP * size];
                 kernel.score(&chosen, lines, &steps[slots], biases, tile);
@@ -198,6 +200,12 @@ impl Estimator {
     #[inline(always)]
     pub fn score_at(&self, queries: &Queries, query: usize, squared_distance: f32) -> f32 {
         (queries.squared_lengths[query] - squared_distance * self.frame.scale * self.frame.scale) / 2.0
+    }
+
+    /// The squared distance of a row that has this true score.
+    #[inline(always)]
+    pub fn distance_at(&self, queries: &Queries, query: usize, score: f32) -> f32 {
+        (queries.squared_lengths[query] - 2.0 * score).max(0.0) / (self.frame.scale * self.frame.scale)
     }
 
     /// Appends the positions of the scores that reach `floor`.

@@ -5,6 +5,7 @@ mod avx2;
 mod batch;
 mod by_class;
 mod cells;
+mod descent;
 mod estimate;
 mod exact;
 mod found;
@@ -12,6 +13,7 @@ mod kmeans;
 mod packing;
 #[cfg(test)]
 mod tests;
+mod trial;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 

@@ -26,6 +26,8 @@ pub struct Packed(pub [u8; 64]);
 pub struct RoundedQueries<'a> {
     pub words: [&'a [Word]; HEIGHT],
     pub rounded: [Rounded; HEIGHT],
+    /// Any after these repeat the last, and need no scores.
+    pub count: usize,
 }
 
 /// Having one is proof that the processor has its instructions.

@@ -100,6 +100,34 @@ fn the_default_search_finds_95_in_100_neighbours_among_many_small_clusters() {
 }
 
 #[test]
+fn descent_finds_the_neighbours_of_people_who_each_vary_in_a_few_directions() {
+    let (count, width, people, k) = (12_000, 64, 30, 6);
+    let mut random = ChaCha8Rng::seed_from_u64(6);
+    let directions = Matrix::from_fn(people * 10, width, |_, _| random.random_range(-1.0..1.0));
+    let mut matrix = Matrix::from_fn(count, width, |_, _| random.random_range(-1.0..1.0));
+    for (row, values) in matrix.iter_mut().enumerate() {
+        for direction in directions.view().iter().skip(row % people).step_by(people) {
+            crate::rows::add_scaled(values, random.random_range(-1.0..1.0), direction);
+        }
+    }
+    let rows = matrix.view();
+    let found = Search::Approximate.nearest(rows, k, Candidates::All).unwrap();
+    let mut hits = 0;
+    for row in (0..count).step_by(12) {
+        let (listed, truth) =
+            (Vec::from_iter(found.of(row)), by_sorting(rows.row(row), rows, k, |it| it != row));
+        assert!(listed.len() == k && listed.is_sorted_by(|a, b| (a.1, a.0) < (b.1, b.0)), "{listed:?}");
+        assert!(
+            listed
+                .iter()
+                .all(|&(other, it)| other != row && it == squared_distance(rows.row(row), rows.row(other)))
+        );
+        hits += listed.iter().filter(|neighbour| truth.contains(neighbour)).count();
+    }
+    assert!(hits >= 950 * k, "{hits}");
+}
+
+#[test]
 fn the_nearest_of_each_class_is_that_found_by_sorting() {
     let matrix = clustered(700, 9, 4, 5);
     let classes = [Vec::from_iter(0..600), Vec::new(), vec![3, 650]];

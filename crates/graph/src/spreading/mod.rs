@@ -12,12 +12,15 @@ pub use self::settings::{Kernel, Spreading};
 use self::sparse::Edges;
 use crate::decode::Decoder;
 use crate::links::Constraints;
-use crate::neighbours::Candidates;
+use crate::neighbours::{Candidates, Search};
 use crate::solver::Convergence;
 use crate::{Data, Error, Labels, Propagation, Result};
 
 /// The most rows of a kernel between all rows, which then takes 7 GB.
 pub const MAX_DENSE_ROWS: usize = 30_000;
+/// Past this many rows [`Search::Auto`] is approximate here, which halves the time: the search is most of it, and
+/// the steps smooth over the few neighbours that it misses.
+const EXACT_ROWS: usize = 4000;
 
 impl Spreading<'_> {
     /// Each row of the scores sums to 1, or is zero and unknown. Links are enforced when classes are chosen.
@@ -39,6 +42,8 @@ impl Spreading<'_> {
             Kernel::Nearest { k, band, search } => {
                 let reach = band.map(|share| (share * rows as f64 / 2.0) as usize);
                 let candidates = reach.map_or(Candidates::All, |reach| Candidates::Band { reach });
+                let search =
+                    if search == Search::Auto && rows > EXACT_ROWS { Search::Approximate } else { search };
                 let found = data.views.iter().map(|&view| search.nearest(view, k, candidates));
                 sparse::run::<f32>(self, &Edges::between(rows, &found.collect::<Result<Vec<_>>>()?), labels)
             }
@@ -73,7 +78,6 @@ fn dense_limit(rows: usize) -> Result<()> {
 mod tests {
     use super::*;
     use crate::Rows;
-    use crate::neighbours::Search;
 
     fn spread(kernel: Kernel, alpha: Option<f64>) -> Result<Propagation> {
         let views = [Rows::new(&[0.0, 1.0, 2.5, 50.0, 51.0], 1)?];
@@ -92,7 +96,8 @@ mod tests {
         let soft = spread(Kernel::Sparse(&chain), Some(0.5)).unwrap();
         assert!((soft.scores.row(1)[0] / soft.scores.row(1)[1] - 3f32.sqrt()).abs() < 1e-5);
         let nearest = spread(Kernel::Nearest { k: 1, band: None, search: Search::Exact }, None).unwrap();
-        assert_eq!((nearest.scores.row(1), nearest.classes[3]), (&[0.5, 0.5][..], None));
+        // The middle row and the first list each other, but it does not list the third.
+        assert_eq!((nearest.scores.row(1), nearest.classes[3]), (&[2.0 / 3.0, 1.0 / 3.0][..], None));
     }
 
     #[test]

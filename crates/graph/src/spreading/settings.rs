@@ -6,7 +6,8 @@ use crate::{Error, Result};
 /// Where the weights between rows come from. Several views add their weights up.
 #[derive(Clone, Copy, Debug)]
 pub enum Kernel<'a> {
-    /// 1 between two rows if either is among the other's `k` nearest, within `band` (a share of the rows) if set.
+    /// 1 between two rows that are among each other's `k` nearest, and a half if only one is. They lie within `band`
+    /// (a share of the rows) if that is set.
     Nearest { k: usize, band: Option<f64>, search: Search },
     /// `exp(-gamma d²)` between all rows.
     Rbf { gamma: f64 },

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use super::iterate::{Float, LANES, Line, Run, total};
 use super::settings::{Spreading, check_weights};
 use crate::neighbours::Neighbours;
-use crate::rows::vectorised;
+use crate::rows::{prefetch, vectorised};
 use crate::{Error, Labels, Result};
 
 /// Rows per task. It is fixed, so that sums do not depend on the number of threads.
 const CHUNK: usize = 256;
-#[cfg(target_arch = "x86_64")]
+/// Neighbours lie near, but are read in no order. They are brought into the cache in order, this far before.
 const PREFETCH_BYTES: usize = 400 << 10;
 
 /// Compressed rows, in no order within a row. Repeated edges add up.
@@ -42,33 +42,24 @@ impl Edges {
         }
     }
 
-    /// In each view, joins two rows if either lists the other.
+    /// In each view, two rows get a half from each of them that lists the other.
     pub fn between(rows: usize, views: &[Neighbours]) -> Self {
-        let one_way = |found: &Neighbours, row: usize, other: u32| {
-            !found.indices(other as usize).iter().fold(false, |listed, &back| listed | (back as usize == row))
+        let edges = |(found, start): (&Neighbours, usize)| {
+            let mut edges: Vec<(u32, u32, f32)> = Vec::with_capacity(2 * CHUNK * found.indices(start).len());
+            for row in start as u32..rows.min(start + CHUNK) as u32 {
+                for &other in found.indices(row as usize) {
+                    match found.indices(other as usize).iter().fold(false, |any, &back| any | (back == row)) {
+                        true => edges.push((row, other, 1.0)),
+                        false => edges.extend([(row, other, 0.5), (other, row, 0.5)]),
+                    }
+                }
+            }
+            edges
         };
-        let back = |(found, start): (&Neighbours, usize)| -> Vec<(u32, u32)> {
-            let listed = (start..rows.min(start + CHUNK))
-                .flat_map(|row| found.indices(row).iter().map(move |&other| (row, other)));
-            listed
-                .filter(|&(row, other)| one_way(found, row, other))
-                .map(|(row, other)| (other, row as u32))
-                .collect()
-        };
-        let tasks: Vec<_> = views
-            .iter()
-            .flat_map(|found| (0..rows).step_by(CHUNK).map(move |start| (found, start)))
-            .collect();
-        let back: Vec<Vec<(u32, u32)>> = tasks.into_par_iter().map(back).collect();
-        let forth = views.iter().flat_map(|found| {
-            (0..rows).flat_map(|row| found.indices(row).iter().map(move |&other| (row as u32, other)))
-        });
-        Self::collect(
-            rows,
-            forth
-                .chain(back.iter().flatten().copied())
-                .map(|(row, other)| (row as usize, other as usize, 1.0)),
-        )
+        let tasks = views.iter().flat_map(|found| (0..rows).step_by(CHUNK).map(move |start| (found, start)));
+        let edges: Vec<_> = Vec::from_iter(tasks).into_par_iter().map(edges).collect();
+        let edges = edges.iter().flatten();
+        Self::collect(rows, edges.map(|&(row, other, weight)| (row as usize, other as usize, weight.into())))
     }
 
     fn of(&self, row: usize) -> &[(u32, f64)] {
@@ -145,7 +136,7 @@ pub fn run<T: Float>(spreading: &Spreading, edges: &Edges, labels: &Labels) -> R
                     for ((new, own), (span, given)) in
                         new.chunks_exact_mut(width).zip(own.chunks_exact(width)).zip(&chunk.rows)
                     {
-                        prefetch_beyond(own);
+                        prefetch(own, PREFETCH_BYTES);
                         gather(&chunk.edges[span.clone()], old, new);
                         spreading.clamp(*given, own, new, &mut change);
                     }
@@ -157,19 +148,6 @@ pub fn run<T: Float>(spreading: &Spreading, edges: &Edges, labels: &Labels) -> R
         changes.collect::<Vec<f64>>().iter().sum()
     };
     spreading.iterate(labels, &places, step)
-}
-
-/// Neighbours lie near, but are read in no order. This brings them into the cache in order, a while before.
-#[inline(always)]
-fn prefetch_beyond<T>(_lines: &[Line<T>]) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(_lines)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: a prefetch may have any address.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(_lines.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES + offset))
-        };
-    }
 }
 
 /// The weighted sum of the rows that `edges` point to, as many lines at a time as fit the registers.
