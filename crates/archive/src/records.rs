@@ -73,7 +73,7 @@ impl<S: Source> Records<'_, S> {
                 .record(&name.to_string())
                 .and_then(|bytes| postcard::from_bytes(&bytes).ok().map(Arc::new)),
         };
-        found.ok_or_else(|| Error::Input(format!("the kept names lack their record {name}")))
+        found.ok_or_else(|| Error::MissingRecord(name.to_string()))
     }
 }
 

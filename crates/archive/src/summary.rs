@@ -1,6 +1,6 @@
 //! The sums of one shard or of many: screen time by person, and what is at stake in each question.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use castlist_graph::auto::{Decision, Stakes};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,22 @@ pub struct Tally {
     pub track_seconds: f64,
     pub tracks: usize,
     pub films: usize,
+}
+
+impl Tally {
+    /// From the film and the seconds of each track, in order of both.
+    pub fn of<Film: Copy + PartialEq>(tracks: impl IntoIterator<Item = (Film, Range<f64>)>) -> Self {
+        let (mut tally, mut last_film, mut counted_to) = (Self::default(), None, 0.0);
+        for (film, span) in tracks {
+            if last_film.replace(film) != Some(film) {
+                (tally.films, counted_to) = (tally.films + 1, 0.0);
+            }
+            let seconds = (span.end - span.start.max(counted_to)).max(0.0);
+            tally += Self { seconds, track_seconds: span.end - span.start, tracks: 1, films: 0 };
+            counted_to = span.end.max(counted_to);
+        }
+        tally
+    }
 }
 
 impl std::ops::AddAssign for Tally {
@@ -58,23 +74,14 @@ impl Sums {
     ) -> Self {
         let spans =
             films.iter().enumerate().flat_map(|(film, spans)| spans.iter().map(move |span| (film, span)));
-        // Each person's tally, with the film and the time that it has been counted to.
-        let mut people: BTreeMap<usize, (Tally, Option<usize>, f64)> = BTreeMap::new();
-        for (person, (film, span)) in decisions
-            .iter()
-            .zip(spans)
-            .filter_map(|(it, (film, span))| Some((it.person?, (film, span.as_ref()?))))
-        {
-            let (tally, last_film, counted_to) = people.entry(person).or_default();
-            if last_film.replace(film) != Some(film) {
-                (tally.films, *counted_to) = (tally.films + 1, 0.0);
-            }
-            let seconds = (span.end - span.start.max(*counted_to)).max(0.0);
-            *tally += Tally { seconds, track_seconds: span.end - span.start, tracks: 1, films: 0 };
-            *counted_to = span.end.max(*counted_to);
-        }
-        let (shared, local): (Vec<_>, Vec<_>) =
-            people.into_iter().map(|(person, (tally, ..))| (person, tally)).partition(|one| is_seed(one.0));
+        let own = decisions.iter().zip(spans);
+        let mut own =
+            Vec::from_iter(own.filter_map(|(it, (film, span))| Some((it.person?, film, span.clone()?))));
+        own.sort_by_key(|track| track.0);
+        let people = own.chunk_by(|a, b| a.0 == b.0).map(|tracks| {
+            (tracks[0].0, Tally::of(tracks.iter().map(|(_, film, span)| (*film, span.clone()))))
+        });
+        let (shared, local): (Vec<_>, Vec<_>) = people.partition(|one| is_seed(one.0));
         Self { stakes, shared, local: local.into_iter().map(|one| one.1).collect(), left_out: 0 }
     }
 

@@ -33,7 +33,9 @@ impl Args {
         }
         match self.output.format {
             format if self.faces_only => Ok(format.print(&face_time(&project)?, "Nobody has a name yet.")?),
-            SheetFormat::Text => summarise(&project, if self.all { usize::MAX } else { UNNAMED_SHOWN }),
+            SheetFormat::Text => {
+                summarise(&project, &project.cast()?, if self.all { usize::MAX } else { UNNAMED_SHOWN })
+            }
             format => Ok(format.print(&project.cast_sheet(&project.cast()?, usize::MAX)?, "")?),
         }
     }
@@ -53,12 +55,21 @@ fn face_time(project: &Project) -> Result<Sheet> {
 
 /// Prints the cast as a command does when it has changed it.
 pub fn print(project: &Project) -> Result<()> {
-    summarise(project, UNNAMED_SHOWN)
+    summarise(project, &project.cast()?, UNNAMED_SHOWN)
 }
 
-fn summarise(project: &Project, unnamed: usize) -> Result<()> {
+/// As [`print`], for a command that has already said if it found no faces.
+pub fn print_unless_faceless(project: &Project) -> Result<()> {
     let cast = project.cast()?;
-    let mut sheet = project.cast_sheet(&cast, unnamed)?;
+    if is_faceless(project, &cast) { warn(project, &cast) } else { summarise(project, &cast, UNNAMED_SHOWN) }
+}
+
+fn is_faceless(project: &Project, cast: &Cast) -> bool {
+    cast.face_seconds == 0.0 && project.tracks().is_empty()
+}
+
+fn summarise(project: &Project, cast: &Cast, unnamed: usize) -> Result<()> {
+    let mut sheet = project.cast_sheet(cast, unnamed)?;
     for row in &mut sheet.rows {
         if let Cell::Count(group) = std::mem::replace(&mut row[1], Cell::Empty) {
             (row[0], row[4]) = (Cell::Text(format!("(unnamed {group})")), Cell::Empty);
@@ -68,11 +79,8 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
         }
     }
     sheet.columns[2] = "screen_time".into();
-    let nobody = if cast.face_seconds == 0.0 && project.tracks().is_empty() {
-        "No faces were found."
-    } else {
-        "Nobody is seen clearly enough."
-    };
+    let nobody =
+        if is_faceless(project, cast) { "No faces were found." } else { "Nobody is seen clearly enough." };
     SheetFormat::Text.print(&sheet, nobody)?;
 
     if let more @ 1.. = cast.roles.len() + cast.left_out - sheet.rows.len() {
@@ -83,11 +91,11 @@ fn summarise(project: &Project, unnamed: usize) -> Result<()> {
     } else if !cast.roles.is_empty() {
         say("Nobody has a name yet: give them with `castlist review`, or with `suggest` and `label`.")?;
     }
-    warn(project, &cast)
+    warn(project, cast)
 }
 
 /// Tells of all that makes the names less than they seem.
-pub fn warn(project: &Project, cast: &Cast) -> Result<()> {
+fn warn(project: &Project, cast: &Cast) -> Result<()> {
     project.names()?.notes.iter().for_each(remark);
     let unfinished: Vec<_> = project.films().iter().filter(|film| !film.complete).collect();
     if let Some(film) = unfinished.first() {

@@ -146,12 +146,7 @@ impl Args {
                     .context("the scan is saved, but no label")?;
             }
             project.load_answered()?;
-            match project.cast()? {
-                cast if cast.face_seconds == 0.0 && project.tracks().is_empty() => {
-                    crate::cast::warn(&project, &cast)?
-                }
-                _ => crate::cast::print(&project)?,
-            }
+            crate::cast::print_unless_faceless(&project)?;
             scanned.advice.into_iter().for_each(remark);
         }
         let damaged =

@@ -22,6 +22,9 @@ pub enum Error {
     /// A decomposition or solve that broke down.
     #[error("{0}")]
     Numerical(String),
+    /// The names were kept by another program meanwhile, or never whole. They can be worked out again.
+    #[error("the kept names lack their record {0}")]
+    MissingRecord(String),
     #[error("interrupted")]
     Interrupted,
 }

@@ -1,5 +1,6 @@
 //! Who each track is, who is in the cast, and what to ask next.
 
+use castlist_archive::Tally;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -80,17 +81,9 @@ pub struct Question {
     pub worthwhile: bool,
 }
 
-/// The time during which any of the tracks, which are in the project's order, is on screen.
-pub(crate) fn screen_time<'a>(tracks: impl Iterator<Item = &'a Track>) -> f64 {
-    let (mut total, mut film, mut counted_to) = (0.0, None, 0.0_f64);
-    for track in tracks {
-        if film.replace(track.film) != Some(track.film) {
-            counted_to = 0.0;
-        }
-        total += (track.end - track.start.max(counted_to)).max(0.0);
-        counted_to = counted_to.max(track.end);
-    }
-    total
+/// The sums of tracks that are in the project's order.
+pub(crate) fn tally<'a>(tracks: impl Iterator<Item = &'a Track>) -> Tally {
+    Tally::of(tracks.map(|track| (track.film, track.start..track.end)))
 }
 
 impl Names {
@@ -108,7 +101,7 @@ impl Names {
         let merit = |index: usize| tracks[index].quality() * (0.1 + verdicts[index].fit);
         let roles = members.into_iter().map(|(who, own)| Role {
             who,
-            seconds: screen_time(own.iter().map(|&index| &tracks[index])),
+            seconds: tally(own.iter().map(|&index| &tracks[index])).seconds,
             portrait: own.iter().copied().max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0),
             tracks: own,
         });

@@ -74,7 +74,7 @@ impl Project {
     pub fn open_unloaded(path: impl AsRef<Path>) -> Result<Self> {
         let mut project = Self::connect(path.as_ref(), false, true)?;
         // The papers' methods work on all faces at once.
-        if project.answers.method.as_deref().is_some_and(|method| method != "auto") {
+        if !project.method().is_ok_and(|method| method.is_auto()) {
             project.load_all()?;
         }
         Ok(project)

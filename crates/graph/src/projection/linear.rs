@@ -1,5 +1,7 @@
 //! A fitted linear map, and principal components.
 
+use std::borrow::Borrow;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
@@ -80,11 +82,7 @@ impl Projection {
     pub(super) fn centring(rows: Rows, scaling: FeatureKind) -> Result<(Self, Matrix)> {
         rows.check_finite()?;
         let (mut centred, width) = (scaled(rows, scaling), rows.width());
-        let mut mean = vec![0.0; width];
-        for row in centred.view().iter() {
-            mean.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value));
-        }
-        mean.iter_mut().for_each(|sum| *sum /= rows.len() as f64);
+        let mean = mean_of([&centred], width, rows.len());
         centred.par_iter_mut().with_min_len(1024).for_each(|row| subtract(row, &mean));
         Ok((Self::new(scaling, mean, Mat::identity(width, width).as_ref(), vec![1.0; width]), centred))
     }
@@ -107,13 +105,7 @@ impl Projection {
         }
         views.iter().try_for_each(|view| view.check_finite())?;
         let all = || views.iter().flat_map(|&view| blocks(view));
-        let mut mean = vec![0.0; width];
-        for block in all() {
-            for row in scaled(block, scaling).view().iter() {
-                mean.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value));
-            }
-        }
-        mean.iter_mut().for_each(|sum| *sum /= count as f64);
+        let mean = mean_of(all().map(|block| scaled(block, scaling)), width, count);
 
         let mut found = if count >= width {
             let mut scatter = Mat::zeros(width, width);
@@ -139,6 +131,17 @@ impl Projection {
         let variances = found.values.iter().map(|value| value / count as f64).collect();
         Ok(Self::new(scaling, mean, found.vectors.subcols(0, rank), variances))
     }
+}
+
+/// The mean of the blocks' `count` rows.
+fn mean_of(blocks: impl IntoIterator<Item = impl Borrow<Matrix>>, width: usize, count: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; width];
+    for block in blocks {
+        for row in block.borrow().view().iter() {
+            sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value));
+        }
+    }
+    sums.into_iter().map(|sum| sum / count as f64).collect()
 }
 
 fn subtract(row: &mut [f32], mean: &[f64]) {

@@ -42,15 +42,14 @@ impl Project {
             if start != Provenance::Memory || !kept.is_current {
                 kept = self.solve(kept.archives, start)?;
             }
-            let value = read(&kept)?;
-            self.save(&mut kept.archives);
+            let value = read(&kept).inspect(|_| self.save(&mut kept.archives));
             *locked(&self.kept) = kept;
-            Ok(value)
+            value
         };
         [Provenance::File, Provenance::File, Provenance::Scratch].into_iter().fold(
             attempt(Provenance::Memory),
             |result, start| match result {
-                Err(Error::Graph(castlist_graph::Error::Input(_))) => attempt(start),
+                Err(Error::Graph(castlist_graph::Error::MissingRecord(_))) => attempt(start),
                 result => result,
             },
         )
@@ -58,7 +57,7 @@ impl Project {
 
     fn solve(&self, mut held: Vec<SpaceArchive>, start: Provenance) -> Result<Kept> {
         let mut archives = Vec::new();
-        for space in self.spaces().into_keys() {
+        for space in self.spaces() {
             let held = held.iter().position(|one| one.space == space).map(|at| held.swap_remove(at));
             let (held, cache) = match held.filter(|_| start == Provenance::Memory) {
                 Some(held) => (Some(held.archive), held.cache),
@@ -159,6 +158,6 @@ impl Project {
 
     /// The sets of the cache that hold the archives of other spaces.
     pub(super) fn caches_besides(&self, space: &str) -> Vec<String> {
-        self.spaces().into_keys().filter(|&other| other != space).map(cache_name).collect()
+        self.spaces().into_iter().filter(|&other| other != space).map(cache_name).collect()
     }
 }

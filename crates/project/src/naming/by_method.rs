@@ -53,11 +53,19 @@ impl Project {
     /// The features of every described face, as the papers' methods take them.
     pub fn face_rows(&self) -> Result<FaceRows> {
         let mut spaces = self.spaces();
-        let (space, tracks) = spaces.pop_first().unwrap_or_default();
+        let space = spaces.pop_first().unwrap_or_default();
         if !spaces.is_empty() {
             return Err(Error::Invalid("the project's films were scanned with different engines".into()));
         }
-        self.reading(|| self.faces_in_order(&tracks, space))
+        self.reading(|| self.faces_in_order(&self.tracks_in(space), space))
+    }
+
+    fn tracks_in(&self, space: &str) -> Vec<usize> {
+        self.films()
+            .iter()
+            .filter(|film| film.space == space)
+            .flat_map(|film| self.tracks_of(film.id))
+            .collect()
     }
 
     /// Its rows are the space's `tracks`, then the portraits.
@@ -103,7 +111,7 @@ impl Project {
         method: &Method,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Option<(usize, f32)>>> {
-        let tracks = self.spaces().remove(space.as_str()).unwrap_or_default();
+        let tracks = self.tracks_in(space);
         let row = |track: usize| tracks.binary_search(&track).ok();
         let answers = answers.renumbered(|key| match archive.locate(key) {
             (PORTRAITS, portrait) => Some(tracks.len() + portrait),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use castlist_archive::Tally;
 
 use super::observations::PORTRAITS;
+use crate::names::tally;
 use crate::{PersonId, Project, Result};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,17 +59,8 @@ impl Project {
     fn cast_of_tracks(&self) -> Result<Cast> {
         let (names, tracks) = (self.names()?, self.tracks());
         let roles = names.cast.iter().map(|role| {
-            let tally = Tally {
-                seconds: role.seconds,
-                track_seconds: role.tracks.iter().map(|&track| tracks[track].seconds()).sum(),
-                tracks: role.tracks.len(),
-                films: role.tracks.chunk_by(|&a, &b| tracks[a].film == tracks[b].film).count(),
-            };
-            (
-                role.who.person(),
-                tally,
-                role.tracks.iter().filter(|&&track| names.verdicts[track].confirmed).count(),
-            )
+            let confirmed = role.tracks.iter().filter(|&&track| names.verdicts[track].confirmed).count();
+            (role.who.person(), tally(role.tracks.iter().map(|&track| &tracks[track])), confirmed)
         });
         let (named_seconds, face_seconds) = (names.named_seconds, names.face_seconds);
         Ok(Cast {

@@ -9,7 +9,7 @@ mod observations;
 use std::collections::BTreeMap;
 
 use castlist_archive::Archive;
-use castlist_graph::auto::{self, Decision};
+use castlist_graph::auto::{Decision, Inquiry, Prompt};
 use castlist_graph::{Answers, Method};
 use castlist_store::facts::Fact;
 use castlist_vision::Face;
@@ -20,6 +20,9 @@ pub use self::cast::Cast;
 use self::observations::{Films, QUERY};
 use crate::project::lazily;
 use crate::{Ask, Claim, FilmId, Names, PersonId, Project, Question, Result, Step, Verdict, Who};
+
+/// A film, and a place among its tracks.
+type FilmTrack = (FilmId, usize);
 
 impl Project {
     /// How the tracks are named; `auto` unless it has been set.
@@ -137,42 +140,49 @@ impl Project {
         })
     }
 
-    /// The best questions, with each track as `place` gives it from its film and its place there.
-    fn ask(&self, count: usize, place: impl Fn(FilmId, usize) -> Option<usize>) -> Result<Vec<Question>> {
+    /// The best questions, each with where its track is, and the other track if it has one.
+    fn inquiries(&self, count: usize) -> Result<Vec<(Inquiry, FilmTrack, Option<FilmTrack>)>> {
         self.with_archives(|kept| {
-            let mut questions = Vec::new();
+            let mut inquiries = Vec::new();
             for one in &kept.archives {
-                let track = |key: usize| {
+                let locate = |key: usize| {
                     let (film, track) = one.archive.locate(key);
-                    place(self.film(FilmId(film)).ok()?.id, track)
+                    Some((self.film(FilmId(film)).ok()?.id, track))
                 };
-                questions.extend(one.archive.questions().into_iter().take(count).filter_map(|question| {
-                    let ask = match question.ask {
-                        auto::Prompt::Who => Ask::Who,
-                        auto::Prompt::Is { class } => Ask::Is(PersonId(class as u32)),
-                        auto::Prompt::SameAs { track: other } => Ask::SameAs(track(other)?),
+                inquiries.extend(one.archive.questions().into_iter().take(count).filter_map(|inquiry| {
+                    let other = match inquiry.ask {
+                        Prompt::SameAs { track } => Some(locate(track)?),
+                        _ => None,
                     };
-                    let (seconds, worthwhile) = (question.seconds.into(), question.worthwhile);
-                    Some(Question { track: track(question.track)?, ask, seconds, worthwhile })
+                    locate(inquiry.track).map(|own| (inquiry, own, other))
                 }));
             }
-            questions.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-            questions.truncate(count);
-            Ok(questions)
+            inquiries.sort_by(|a, b| b.0.seconds.total_cmp(&a.0.seconds));
+            inquiries.truncate(count);
+            Ok(inquiries)
         })
     }
 
-    /// Up to `count` questions on the loaded films, most useful first. None has been answered or skipped before.
+    /// Those of the best `count` questions that are on loaded films, most useful first. None has been answered or
+    /// skipped before.
     pub fn questions(&self, count: usize) -> Result<Vec<Question>> {
-        self.ask(count, |film, track| self.tracks_of(film).nth(track))
+        let index = |(film, track): FilmTrack| self.tracks_of(film).nth(track);
+        let questions = self.inquiries(count)?.into_iter().filter_map(|(inquiry, own, other)| {
+            let ask = match inquiry.ask {
+                Prompt::Who => Ask::Who,
+                Prompt::Is { class } => Ask::Is(PersonId(class as u32)),
+                Prompt::SameAs { .. } => Ask::SameAs(index(other?)?),
+            };
+            let (seconds, worthwhile) = (inquiry.seconds.into(), inquiry.worthwhile);
+            Some(Question { track: index(own)?, ask, seconds, worthwhile })
+        });
+        Ok(questions.collect())
     }
 
     /// Loads the films that the best `count` questions are about.
     pub fn load_questions(&mut self, count: usize) -> Result<()> {
-        let questions = self.ask(count, |film, _| Some(film.0 as usize))?;
-        let others = questions
-            .iter()
-            .filter_map(|it| if let Ask::SameAs(other) = it.ask { Some(other) } else { None });
-        self.load(others.chain(questions.iter().map(|it| it.track)).map(|film| FilmId(film as u32)))
+        let tracks =
+            self.inquiries(count)?.into_iter().flat_map(|(_, own, other)| other.into_iter().chain([own]));
+        self.load(tracks.map(|(film, _)| film))
     }
 }

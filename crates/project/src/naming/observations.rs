@@ -1,6 +1,6 @@
 //! Reading the observations of tracks and portraits, and handing them to `auto`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use castlist_archive::{OnScreen, Source};
@@ -40,13 +40,9 @@ fn face(quality: f32, values: &[f32]) -> Observation<'_> {
 }
 
 impl Project {
-    /// The indices of the tracks of each feature space.
-    pub(super) fn spaces(&self) -> BTreeMap<&str, Vec<usize>> {
-        let mut spaces: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for film in self.films() {
-            spaces.entry(&film.space).or_default().extend(self.tracks_of(film.id));
-        }
-        spaces
+    /// The feature spaces of the films.
+    pub(super) fn spaces(&self) -> BTreeSet<&str> {
+        self.films().iter().map(|film| film.space.as_str()).collect()
     }
 
     /// Face by face, and within a face eye by eye.

@@ -75,8 +75,10 @@ fn rounded(values: [__m256; BLOCK / 8]) -> ([i32; BLOCK / 4], f32) {
     let mut words = [_mm256_setzero_si256(); 2];
     for (words, values) in words.iter_mut().zip(values.as_chunks::<4>().0) {
         let whole = |at: usize| _mm256_cvtps_epi32(_mm256_mul_ps(values[at], _mm256_set1_ps(step.recip())));
-        let bytes =
-            _mm256_packs_epi16(_mm256_packs_epi32(whole(0), whole(1)), _mm256_packs_epi32(whole(2), whole(3)));
+        let bytes = _mm256_packs_epi16(
+            _mm256_packs_epi32(whole(0), whole(1)),
+            _mm256_packs_epi32(whole(2), whole(3)),
+        );
         // Packing goes by halves of a register.
         let bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
         *words = _mm256_add_epi8(bytes, _mm256_set1_epi8(OFFSET as i8));

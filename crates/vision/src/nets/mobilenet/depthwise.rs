@@ -17,7 +17,12 @@ pub struct Depthwise {
 
 impl Depthwise {
     pub fn new(weights: &[f32], activations: Vec<Activation>, stride: usize) -> Self {
-        Self { kernels: kernels(weights), activations, stride, zeros: vec![Channels::zeroed(); EMBEDDER_SIDE] }
+        Self {
+            kernels: kernels(weights),
+            activations,
+            stride,
+            zeros: vec![Channels::zeroed(); EMBEDDER_SIDE],
+        }
     }
 
     pub fn panels(&self) -> usize {

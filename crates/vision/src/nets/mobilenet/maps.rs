@@ -24,7 +24,9 @@ impl Channels {
 /// For each panel, the `TAPS` weights of its channels' kernels.
 pub fn kernels<const TAPS: usize>(weights: &[f32]) -> Vec<[Channels; TAPS]> {
     let panels = weights.chunks_exact(CHANNELS * TAPS);
-    panels.map(|panel| std::array::from_fn(|tap| Channels::from_fn(|lane| panel[lane * TAPS + tap]))).collect()
+    panels
+        .map(|panel| std::array::from_fn(|tap| Channels::from_fn(|lane| panel[lane * TAPS + tap])))
+        .collect()
 }
 
 /// The biases that a panel's sums start from, and the PReLU that they end in.

@@ -82,7 +82,8 @@ impl Pointwise {
             }
             for totals in totals {
                 let half = |half: usize| {
-                    activation.prelu(half, _mm256_fmadd_ps(totals[half], steps.0[half], activation.biases.0[half]))
+                    activation
+                        .prelu(half, _mm256_fmadd_ps(totals[half], steps.0[half], activation.biases.0[half]))
                 };
                 panel.push(Channels([half(0), half(1)]));
             }

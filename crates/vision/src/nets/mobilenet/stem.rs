@@ -24,7 +24,10 @@ impl Stem {
         let mut padded = vec![0.0; 3 * (side + 2) * (side + 2)];
         for (index, row) in planes.chunks_exact(side).enumerate() {
             let start = (index + 1 + index / side * 2) * (side + 2) + 1;
-            padded[start..].iter_mut().zip(row).for_each(|(to, value)| *to = (value - self.centre) * self.scale);
+            padded[start..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(to, value)| *to = (value - self.centre) * self.scale);
         }
         padded
     }
