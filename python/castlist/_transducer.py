@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import ClassifierTags
@@ -31,12 +32,10 @@ def automatic_gamma(views: list[Rows]) -> float:
     """
     reaches = []
     for view in views:
-        rows = view.astype(np.float64) - view[0]
-        squares = np.einsum("ij,ij->i", rows, rows)
-        step = -(-len(rows) // SAMPLED_ROWS)
-        distances = squares[::step, None] + squares - 2 * rows[::step] @ rows.T
+        # Not by a matrix product: NumPy's threads would go on spinning, and take cores from the fit.
+        distances = cdist(view[:: -(-len(view) // SAMPLED_ROWS)], view, "sqeuclidean")
         # A row itself and its copies are no neighbours.
-        nearest = np.where(distances > 1e-12 * squares.max(), distances, np.inf).min(1)
+        nearest = np.where(distances > 1e-12 * distances.max(), distances, np.inf).min(1)
         reaches.append(float(np.quantile(nearest, 0.9)) if np.isfinite(nearest).all() else 0.0)
     reach = min(reaches)
     return SCIKIT_LEARN_GAMMA if SCIKIT_LEARN_GAMMA * reach < MAX_EXPONENT else 4 / reach

@@ -4,8 +4,12 @@ use std::ops::{Add, Mul, Sub};
 
 use rayon::prelude::*;
 
+use crate::rows::prefetch;
+
 /// Rows per task. It is fixed, so that sums do not depend on the number of threads.
 const CHUNK: usize = 8192;
+/// How many entries of a matrix ahead the rows that they refer to are fetched.
+const AHEAD: usize = 32;
 
 pub(crate) trait Lanes:
     Copy + Send + Sync + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
@@ -97,8 +101,12 @@ impl<Cell, L: Lanes, Step: Fn(usize, &mut Cell) -> L> pulp::WithSimd for LaneChu
 /// Row `row` of `matrix * source`.
 #[inline(always)]
 pub(crate) fn gather<L: Lanes>(matrix: &crate::Sparse, row: usize, source: &[L]) -> L {
-    let mut sum = L::splat(0.0);
-    for (column, weight) in matrix.row(row) {
+    let (mut sum, (starts, columns, _)) = (L::splat(0.0), matrix.parts());
+    for (at, (column, weight)) in (starts[row] + AHEAD..).zip(matrix.row(row)) {
+        // Rows are read in no order, and most are not in the cache.
+        if let Some(&later) = columns.get(at) {
+            prefetch(&source[..1], later as usize * size_of::<L>());
+        }
         sum = sum + L::splat(weight) * source[column];
     }
     sum
