@@ -42,7 +42,28 @@ pub fn tracks(
             tracks.push(track);
         }
     }
+    give_way_to_faces(&mut tracks);
     tracks
+}
+
+/// A track's frames before its first sighting and after its last are a guess. They end where another track's face
+/// is seen on that head: two tracks in one frame could never have one name.
+fn give_way_to_faces(tracks: &mut [ScannedTrack]) {
+    for at in 0..tracks.len() {
+        let track = &tracks[at];
+        let is_taken = |&frame: &u32| {
+            let head = |track: &ScannedTrack| rect_at(&track.sightings, frame);
+            let mut faces = tracks.iter().filter(|other| other.shows_face(frame));
+            faces.any(|other| head(other).is_same_head(head(track)))
+        };
+        let boxes = track.sightings.iter().chain(&track.body).map(|sighting| sighting.frame);
+        let seen = || boxes.clone().chain(track.face_spans.iter().flatten().copied());
+        let before = (track.first..seen().min().expect("a sighting")).rfind(is_taken);
+        let after = (seen().max().expect("a sighting") + 1..=track.last).find(is_taken);
+        let span =
+            (before.map_or(track.first, |frame| frame + 1), after.map_or(track.last, |frame| frame - 1));
+        (tracks[at].first, tracks[at].last) = span;
+    }
 }
 
 /// Adds a person's bodies to the track of their faces, which may be empty.
@@ -151,4 +172,22 @@ fn portrait(track: &ScannedTrack, person: &LinkedPerson, keyframes: &Keyframes) 
     let y = (rect.y - 0.5 * rect.side()).min(at.area.bottom() - side).max(at.area.y);
     let thumbnail = thumbnail(view, Rect { x, y, width: side, height: side });
     Face { frame: at.frame, rect, quality: LEAST_QUALITY, views: vec![], thumbnail }
+}
+
+#[test]
+fn a_guessed_end_stops_where_a_face_is_seen_on_that_head() {
+    let track = |x: f32, [first, last]: [u32; 2], seen: [u32; 2], has_face: bool| {
+        let rect = Rect { x, y: 0.0, width: 20.0, height: 20.0 };
+        let sightings = seen.map(|frame| Sighting { frame, rect, eye: Eye::Left }).into();
+        let face_spans = Vec::from_iter(has_face.then_some([first, last]));
+        ScannedTrack { first, last, sightings, face_spans, ..ScannedTrack::default() }
+    };
+    let mut tracks = [
+        track(0.0, [10, 60], [22, 47], false),
+        track(2.0, [0, 14], [0, 12], true),
+        track(2.0, [53, 80], [55, 80], true),
+        track(50.0, [10, 60], [22, 47], false),
+    ];
+    give_way_to_faces(&mut tracks);
+    assert_eq!(tracks.map(|track| [track.first, track.last]), [[15, 52], [0, 14], [53, 80], [10, 60]]);
 }

@@ -35,6 +35,10 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+fn has_instructions() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+}
+
 /// Having one is proof that the processor has its instructions.
 pub struct MobileNet {
     stem: Stem,
@@ -46,9 +50,8 @@ pub struct MobileNet {
 impl MobileNet {
     /// From SFace's rewritten graph. `None` on a processor without AVX2.
     pub fn new(graph: &OnnxGraph) -> Option<Self> {
-        let present = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
         // SAFETY: the instructions were found.
-        present.then(|| unsafe { Self::read(graph) })
+        has_instructions().then(|| unsafe { Self::read(graph) })
     }
 
     #[target_feature(enable = "avx2,fma")]

@@ -105,3 +105,45 @@ fn step_of(kernel: &[f32]) -> f32 {
     });
     blocks.fold(1e-30, f32::max)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::vector::dot;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        /// Each pixel is a multiple of one kernel, which makes the sums as large as they can be.
+        #[test]
+        fn products_of_bytes_neither_wrap_nor_saturate(
+            inputs in prop::sample::select(vec![32, 64, 256]),
+            values in prop::collection::vec(-1.0f32..1.0, 256 * CHANNELS),
+            peakedness in prop::sample::select(vec![0, 1, 3, 41]),
+        ) {
+            if !super::super::has_instructions() {
+                return Ok(());
+            }
+            let weights = Vec::from_iter(values[..inputs * CHANNELS].iter().map(|value| value.powi(peakedness)));
+            let kernels = Vec::from_iter(weights.chunks(inputs));
+            let factors = [1.0, -1.0, 1e4, -1e-4, 0.0, 3.0, -7.0];
+            let maps = Vec::from_iter((0..inputs).step_by(CHANNELS).flat_map(|first| {
+                factors.iter().zip(&kernels).map(move |(factor, kernel)| Channels::from_fn(|lane| factor * kernel[first + lane]))
+            }));
+            let (mut bytes, mut panel) = (ByteMaps::default(), vec![]);
+            // SAFETY: the instructions were found.
+            unsafe {
+                bytes.round(&maps, factors.len());
+                Pointwise::new(&weights, Activation::of_panels(&[0.0; CHANNELS], &[0.5; CHANNELS])).apply(0, &bytes, &mut panel);
+            }
+            for ((factor, pixel), outputs) in factors.iter().zip(&kernels).zip(&panel) {
+                for (kernel, output) in kernels.iter().zip(outputs.floats()) {
+                    let (sum, largest) = (factor * dot(pixel, kernel), (dot(pixel, pixel) * dot(kernel, kernel)).sqrt());
+                    prop_assert!((output - sum.max(0.5 * sum)).abs() <= 0.03 * factor.abs() * largest + 1e-12, "{output} for {sum}");
+                }
+            }
+        }
+    }
+}
