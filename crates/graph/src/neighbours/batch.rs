@@ -34,7 +34,7 @@ pub struct Comparison<'a> {
     pub rows: Rows<'a>,
     pub estimator: &'a Estimator,
     pub k: usize,
-    /// The share of the estimates' worst error that is allowed for: 1 for an exact search. With 0 they are trusted.
+    /// The share of the estimates' worst error that is allowed for: 1 for an exact search.
     pub caution: f32,
 }
 
@@ -114,19 +114,13 @@ impl<'a> QueryBatch<'a> {
         let query = queries.row(self.members[member] as usize);
         let entries = &mut scratch.entries;
         entries.clear();
-        if caution > 0.0 {
-            for &position in &scratch.shortlist {
-                prefetch(rows.row(slots[position as usize] as usize), 0);
-            }
+        for &position in &scratch.shortlist {
+            prefetch(rows.row(slots[position as usize] as usize), 0);
         }
         for &position in &scratch.shortlist {
             let row = slots[position as usize];
             debug_assert_ne!(row, EMPTY);
-            let distance = match caution {
-                0.0 => estimator.distance_at(&self.prepared, member, scores[position as usize]),
-                _ => squared_distance(query, rows.row(row as usize)),
-            };
-            entries.push(entry(distance, row));
+            entries.push(entry(squared_distance(query, rows.row(row as usize)), row));
         }
         if let [only] = best {
             *only = entries.iter().fold(*only, |best, &entry| best.min(entry));

@@ -93,7 +93,7 @@ impl Tour<'_> {
         let mut centre_slots = Vec::new();
         let all_centres = lay_out(&mut centre_slots, 0..centres.len() as u32);
         let estimator = &Estimator::new(centres, centre_slots);
-        let choice = Comparison { rows: centres, estimator, k: visits, caution: 0.0, ..comparison };
+        let choice = Comparison { rows: centres, estimator, k: visits, ..comparison };
         let (k, size) = (comparison.k, (order.len() / 4 / rayon::current_num_threads()).clamp(256, BATCH));
         let batches = order.par_chunks(size).zip(lists.par_chunks_mut(size * k));
         batches.try_for_each_init(Scratch::default, |scratch, (members, lists)| {

@@ -202,12 +202,6 @@ impl Estimator {
         (queries.squared_lengths[query] - squared_distance * self.frame.scale * self.frame.scale) / 2.0
     }
 
-    /// The squared distance of a row that has this true score.
-    #[inline(always)]
-    pub fn distance_at(&self, queries: &Queries, query: usize, score: f32) -> f32 {
-        (queries.squared_lengths[query] - 2.0 * score).max(0.0) / (self.frame.scale * self.frame.scale)
-    }
-
     /// Appends the positions of the scores that reach `floor`.
     #[inline(always)]
     pub fn reaching(&self, scores: &[f32], floor: f32, positions: &mut Vec<u32>) {

@@ -100,6 +100,19 @@ fn the_default_search_finds_95_in_100_neighbours_among_many_small_clusters() {
 }
 
 #[test]
+fn approximate_search_tells_cells_apart_within_tight_groups_that_lie_far_from_each_other() {
+    let (groups, mut matrix) = (clustered(2, 64, 2, 7), clustered(4000, 64, 40, 8));
+    for (row, values) in matrix.iter_mut().enumerate() {
+        crate::rows::add_scaled(values, 300.0, groups.row(row % 2));
+    }
+    let [exact, found] = [Search::Exact, Search::Approximate]
+        .map(|search| search.nearest(matrix.view(), 10, Candidates::All).unwrap());
+    let hits =
+        |row| found.of(row).filter(|(_, distance)| *distance <= exact.squared_distances(row)[9]).count();
+    assert!((0..4000).map(hits).sum::<usize>() >= 38_000);
+}
+
+#[test]
 fn descent_finds_the_neighbours_of_people_who_each_vary_in_a_few_directions() {
     let (count, width, people, k) = (12_000, 64, 30, 6);
     let mut random = ChaCha8Rng::seed_from_u64(6);
