@@ -63,7 +63,7 @@ class LabelPropagation(SemiSupervisedClassifier, Iteration):
     Parameters
     ----------
     kernel : "rbf", "knn", "precomputed" or callable, default="rbf"
-        "knn" joins two rows if either is among the other's nearest, where scikit-learn's is one-way.
+        "knn" is the mean of the graph of nearest neighbours and its transpose; scikit-learn's is one-way.
     gamma : float or "auto", default="auto"
         "auto" is scikit-learn's 20, or less where the rows are so far apart that its weights would be zero.
         `gamma_` holds the value that was used.
@@ -74,7 +74,7 @@ class LabelPropagation(SemiSupervisedClassifier, Iteration):
     band : float, default=None
         With "knn", neighbours lie within half this share of the rows from each other.
     search : "auto", "exact" or "approximate", default="auto"
-        "auto" is exact up to 20,000 rows.
+        "auto" is exact up to 4,000 rows, and then finds at least 95% of the neighbours.
     views : int or list of int, default=None
         The number or the widths of the views that lie side by side in X. X may also be a list of views.
     """
